@@ -19,7 +19,7 @@ ROOT = Path(__file__).parent.parent
 
 def typed() -> str:
     homes = {name: f"polyarm.{module}" for name, module in pa._HOMES.items()}
-    homes |= {name: kind.__module__ for name, kind in pa._listed().items()}
+    homes |= {kind.__name__: kind.__module__ for kind in pa._listed()}
     pairs = sorted(homes.items(), key=lambda pair: (pair[1], pair[0][0].islower(), pair[0]))
     imports = "".join(f"from {module} import {name} as {name}\n" for name, module in pairs)
     about = "The names that `polyarm` finds on first use, for editors. `make reference` writes it."
@@ -48,14 +48,16 @@ def interface() -> Iterator[str]:
         if isinstance(found, type) and issubclass(found, Spec):
             continue
         made_by_users = not name.endswith(("Decision", "Result"))
-        yield f"### {name}\n\n`pa.{name}{signature(found) if made_by_users else ''}`"
+        call = signature(vars(found).get("__init__", found)) if made_by_users else ""
+        yield f"### {name}\n\n`pa.{name}{call}`"
         yield markdown(inspect.getdoc(found) or "")
         if isinstance(found, type):
             yield "\n".join(methods(found))
 
 
 def methods(kind: type) -> Iterator[str]:
-    for name in vars(kind):
+    own = [base for base in reversed(kind.__mro__) if base.__module__.startswith("polyarm")]
+    for name in dict.fromkeys(name for base in own for name in vars(base)):
         member = getattr(kind, name)
         if not name.startswith("_") and (inspect.isroutine(member) or isinstance(member, property)):
             call = signature(member) if callable(member) else ""

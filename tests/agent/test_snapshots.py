@@ -65,6 +65,13 @@ def test_a_missing_file_and_a_missing_folder(tmp_path):
         pa.Agent(2, "ucb").save(tmp_path / "none" / "saved")
 
 
+def test_a_path_and_bytes_are_not_mistaken_for_each_other(saved):
+    with pytest.raises(pa.SnapshotError, match="takes a path"):
+        pa.Agent.from_bytes(str(saved))
+    with pytest.raises(pa.FileError, match="not the name of a file"):
+        pa.Agent.load(saved.read_bytes())
+
+
 def test_a_decision_made_after_the_snapshot_is_not_mistaken_for_a_new_one(saved):
     lost, restarted = pa.Agent.load(saved).choose(), pa.Agent.load(saved)
     assert restarted.choose().id != lost.id

@@ -114,7 +114,7 @@ def test_rewards_that_never_come_cost_only_their_own_contexts():
     first = agent.choose(contexts[0])
     for context in contexts:
         agent.update(agent.choose(context), 0)
-    assert agent._tickets.table.cells.size < contexts.size / 20
+    assert agent._core.tickets.table.cells.size < contexts.size / 20
     assert agent.update(first, 1)
 
 

@@ -269,6 +269,7 @@ def test_one_bin_and_one_cell_work():
         (lambda: pa.Agent((0, 1), "hoo").observe(1.5, 0), "1.5 is not from 0 to 1"),
         (lambda: pa.Agent((0, 1), "hoo").observe((0, 1), 0), "one number for each side"),
         (lambda: pa.Agent((0, 1), "hoo").observe_many(np.array([np.nan]), [0]), "is not from"),
+        (lambda: pa.Agent((0, 1), "hoo").choose(among=[0]), "among is for arms"),
         (lambda: pa.simulate("peak", "ucb"), "takes a point"),
         (lambda: pa.simulate("testbed", "hoo"), "chooses a point"),
     ],

@@ -71,7 +71,6 @@ def test_a_refusal_changes_nothing():
         (lambda: agent.update("nobody-1", [1, 0]), "no decision"),
         (lambda: agent.add_arm("D"), "need costs"),
         (lambda: agent.remove_arm("A", "B"), "2 different arms of 1"),
-        (lambda: agent.choose_many(3), "one at a time"),
     ]:
         with pytest.raises(pa.InputError, match=cause):
             call()

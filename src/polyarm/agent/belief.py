@@ -21,8 +21,8 @@ def belief(core: Core) -> pl.DataFrame:
     # The general process works out its doubt in full for only a few arms at a time.
     size = arms if placed and not state.handed_over[0] else SHORTLIST
     for first in range(0, arms, size):
-        some = [*range(first, min(first + size, arms))]
-        with core.offering(some), core.rehearsing():
+        some = slice(first, first + size)
+        with core.offering(core.named.names[some]), core.rehearsing():
             mean[some] = state.value[some, 0]
             sd[some] = state.doubt[some, 0] / (state.widening[0] if placed else 1.0)
     rewards = core.books.rewards[:, 0].astype(int)

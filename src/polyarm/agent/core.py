@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple, NoReturn
@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 
 from polyarm.agent import integrator, steps
-from polyarm.agent.arms import Arms
+from polyarm.agent.arms import Arm, Arms
 from polyarm.agent.layout import Layout, what_it_reads
 from polyarm.agent.tickets import Tickets
 from polyarm.errors import InputError, LimitError
@@ -59,8 +59,11 @@ class Held(NamedTuple):
 class Core:
     """The records that the steps work on. It is not safe between threads by itself."""
 
-    def __init__(self, policy: Policy, named: Arms, layout: Layout, explains: bool) -> None:
-        self.named, self.layout, setting = named, layout, layout.setting(named)
+    def __init__(
+        self, policy: Policy, named: Arms, layout: Layout, explains: bool, tickets: Tickets
+    ) -> None:
+        self.named, self.layout, self.tickets = named, layout, tickets
+        setting = layout.setting(named)
         self.policy, self.program, self.explains = policy, policy.program(setting), explains
         arms, samples = setting.arms, self.program.samples
         beliefs = Record(BELIEFS, arms, 1) if samples else UNUSED_BELIEFS
@@ -84,13 +87,12 @@ class Core:
 
         self.defers = explains and self.can_defer(1)
         self._explain(explains and not self.defers)
-        self._tickets_type = Tickets(1).table.type
-        self.decide = self._step(steps.decide, self._tickets_type)
-        self.settle = self._step(steps.settle, self._tickets_type, int, float)
+        self.decide = self.step(steps.decide, tickets.table.type)
+        self.settle = self.step(steps.settle, tickets.table.type, int, float)
 
     @cached_property
     def observe(self) -> Callable[..., bool]:
-        return self._step(steps.observe, int, float, float)
+        return self.step(steps.observe, int, float, float)
 
     @cached_property
     def reads(self) -> str:
@@ -105,7 +107,7 @@ class Core:
         """Puts a context in the turn, or says False if it needs a closer look or more room."""
         if self.reads == "nothing":
             return lambda _: True
-        write, vet = self.layout.context.writer(self.context), self._step(steps.vet)
+        write, vet = self.layout.context.writer(self.context), self.step(steps.vet)
         address, state, room = self.address, self.state, self.layout.states
         if self.reads == "state" and room < self.program.most_states:
             return lambda row: states_met(state) < room and write(row) and vet(address)
@@ -126,16 +128,20 @@ class Core:
         self, named: Arms, layout: Layout, kept: np.ndarray, features: np.ndarray | None = None
     ) -> "Core":
         """A core that takes over from this one, whose arms at `kept` are its first."""
-        other = Core(self.policy, named, layout, self.explains)
+        tickets = self.tickets
+        if layout.width != self.layout.width:
+            tickets = tickets.with_cells(lambda cells: layout.widened(cells, self.layout))
+        other = Core(self.policy, named, layout, self.explains, tickets)
         other.features[:] = self.features if features is None else features
         other._inherit(self, kept)
         return other
 
     @cached_property
     def _rehearse(self) -> Callable[..., float]:
-        return self._step(steps.rehearse)
+        return self.step(steps.rehearse)
 
-    def _step(self, step: Callable[..., Any], *takes: Any) -> Callable[..., Any]:
+    def step(self, step: Callable[..., Any], *takes: Any) -> Callable[..., Any]:
+        """A kernel that takes the books first, for Python to call."""
         return for_python(step, self.books.type, *takes)
 
     def _explain(self, wanted: bool) -> None:
@@ -161,10 +167,16 @@ class Core:
         kind = LimitError if fault == TOO_MANY_STATES else InputError
         raise kind(f"{self.policy}: {FAULTS.get(fault, FAULTS[BROKEN])}.")
 
+    def make_room_or_fail(self, outcome: int) -> None:
+        """Act on what `decide` gave in place of an arm."""
+        if outcome == steps.FAILED:
+            self.fail()
+        self.tickets.make_room(1)
+
     @contextmanager
-    def offering(self, positions: list[int] | None) -> Iterator[None]:
+    def offering(self, among: Iterable[Arm] | None) -> Iterator[None]:
         """Limit choices to these arms, if any are given."""
-        if positions is not None:
+        if (positions := self.named.offer(among)) is not None:
             self.turn.offered.fill(0)
             self.turn.offered[positions] = 1
             self.turn.restricted = True
@@ -178,23 +190,24 @@ class Core:
         rows = new_rows(len(cells))
         self._explain(explain)
         try:
-            self._in_chunks(self._step(steps.draw_rows, CELLS, rows.type, int, int), rows, cells)
+            self.in_chunks(self.step(steps.draw_rows, CELLS, rows.type, int, int), rows, cells)
         finally:
             self._explain(self.explains and not self.defers)
         return rows
 
-    def issue(self, tickets: Tickets, cells: np.ndarray, rows: Record) -> None:
-        issue_rows = self._step(steps.issue_rows, self._tickets_type, CELLS, rows.type)
-        issue_rows(self.address, tickets.address, cells, rows.address)
+    def issue(self, cells: np.ndarray, rows: Record) -> None:
+        issue_rows = self.step(steps.issue_rows, self.tickets.table.type, CELLS, rows.type)
+        issue_rows(self.address, self.tickets.address, cells, rows.address)
 
-    def settle_rows(self, tickets: Tickets, rows: Record) -> int:
-        step = self._step(steps.settle_rows, self._tickets_type, rows.type, int, int)
-        return self._in_chunks(step, rows, tickets.address)
+    def settle_rows(self, rows: Record) -> int:
+        step = self.step(steps.settle_rows, self.tickets.table.type, rows.type, int, int)
+        return self.in_chunks(step, rows, self.tickets.address)
 
     def observe_rows(self, cells: np.ndarray, rows: Record) -> None:
-        self._in_chunks(self._step(steps.observe_rows, CELLS, rows.type, int, int), rows, cells)
+        self.in_chunks(self.step(steps.observe_rows, CELLS, rows.type, int, int), rows, cells)
 
-    def _in_chunks(self, step: Callable[..., int | None], rows: Record, *more: Any) -> int:
+    def in_chunks(self, step: Callable[..., int | None], rows: Record, *more: Any) -> int:
+        """Run a step over all rows, a few at a time, and add up what it returns."""
         total, count, chunk = 0, rows.count, 1 + CHUNK_WORK // self.turn.arms
         chunk = min(chunk, 1 + int(CHUNK_WORK // (1 + self.program.work / 10)))
         for first in range(0, count, chunk):
@@ -262,11 +275,12 @@ class Core:
         """With no context in hand, an agent that reads one has only the averages."""
         return self.values() if self.blind else self.books.mean[:, 0]
 
-    def columns(self) -> dict[str, np.ndarray]:
+    def columns(self) -> dict[str, Any]:
         """What is shown of each arm."""
         counts = {"decisions": self.books.decisions, "rewards": self.books.rewards}
         counts["pending"] = self.turn.pending
         return {
+            "arm": self.named.texts,
             **{name: column[:, 0].astype(int) for name, column in counts.items()},
             "value": self.plain_values().copy(),
             "probability": self.chances() if self.blind else np.full(self.turn.arms, np.nan),

@@ -93,7 +93,8 @@ class Decisions(Sequence[Decision]):
     def __getitem__(self, at: int | slice) -> Decision | list[Decision]:
         if isinstance(at, slice):
             return [self[each] for each in range(len(self))[at]]
-        return Decision(self._prefix, self._numbers[at], self.arms[at], (self._from, at))
+        arm = self._names[self._positions[at]]
+        return Decision(self._prefix, self._numbers[at], arm, (self._from, at))
 
     def _from(self, at: int) -> np.ndarray:
         return self.probabilities[at:]

@@ -1,6 +1,6 @@
-"""Makes an agent's parts anew as it meets more columns, categories, states or arms."""
+"""Makes an agent's core anew as it meets more columns, categories, states or arms."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,28 @@ from polyarm.agent.arms import Arm, Arms
 from polyarm.agent.cells import Where
 from polyarm.agent.core import Core
 from polyarm.agent.layout import Layout
-from polyarm.agent.tickets import Tickets
 from polyarm.errors import InputError, LimitError, SpecError
 from polyarm.policies.models.states import states_met
 
 
-def for_contexts(core: Core, contexts: Any, count: int, where: Where) -> tuple[Core, np.ndarray]:
+def showing(core: Core, context: Any) -> Core:
+    """A core with this context in its turn. Calls that must be quickest spell this out."""
+    return (
+        core if (core.blind if context is None else core.show(context)) else to_fit(core, context)
+    )
+
+
+def to_fit(core: Core, context: Any) -> Core:
+    """`showing`, for a context that `Core.show` has passed over."""
+    contexts = None if context is None else [context]
+    core, cells = for_contexts(core, contexts, 1, "The context".format)
+    core.context[:] = cells[0]
+    return core
+
+
+def for_contexts(
+    core: Core, contexts: Any, count: int, where: Where = "contexts[{}]".format
+) -> tuple[Core, np.ndarray]:
     """A core with room for these contexts, and their cells. None stands for `count` blank ones."""
     if core.blind and (contexts is None or core.reads == "nothing"):
         return core, np.empty((count, 0))
@@ -47,7 +63,24 @@ def _with_states(core: Core, layout: Layout, cells: np.ndarray) -> Core:
     return core.laid_out(layout, apart=needed > most and len(cells) > 1)
 
 
-def for_arms(core: Core, arms: Arms, kept: np.ndarray, features: Mapping[Arm, Any]) -> Core:
+def adding_arms(core: Core, added: Sequence[Arm], features: Mapping[Arm, Any]) -> Core:
+    arms = core.named.changed([*core.named.names, *added])
+    return _for_arms(core, arms, np.arange(core.turn.arms), features)
+
+
+def removing_arms(core: Core, removed: Iterable[Arm]) -> Core:
+    gone = np.array(core.named.positions_of(removed, "arms"), int)
+    kept = np.delete(np.arange(core.turn.arms), gone)
+    arms = core.named.changed([*map(core.named.names.__getitem__, kept.tolist())])
+    return _for_arms(core, arms, kept, {})
+
+
+def with_features(core: Core, features: Mapping[Arm, Any]) -> Core:
+    core.named.positions_of(features, "arms")  # refuses strangers, even if features are ignored
+    return _for_arms(core, core.named, np.arange(core.turn.arms), features)
+
+
+def _for_arms(core: Core, arms: Arms, kept: np.ndarray, features: Mapping[Arm, Any]) -> Core:
     """A core for these arms, the first of which were at `kept`. Some may have new features."""
     same_arms = arms is core.named
     if core.program.objects is not None and not same_arms:
@@ -63,10 +96,3 @@ def for_arms(core: Core, arms: Arms, kept: np.ndarray, features: Mapping[Arm, An
         return core.remade(arms, layout, kept, table)
     core.features[:] = table
     return core.laid_out(layout)
-
-
-def tickets_for(core: Core, tickets: Tickets, old: Layout) -> Tickets:
-    """The waiting decisions, with a cell for each column that is new."""
-    if core.layout.width == old.width:
-        return tickets
-    return tickets.with_cells(lambda cells: core.layout.widened(cells, old))

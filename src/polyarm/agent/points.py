@@ -1,17 +1,17 @@
 """`PointAgent`: an agent whose choices are points in an interval or a box."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numba import types
 
-from polyarm.agent import point_steps, steps
-from polyarm.agent.agent import Agent
-from polyarm.agent.arms import as_list
+from polyarm.agent import growth, point_steps
+from polyarm.agent.arms import Arm, as_list
 from polyarm.agent.cells import count_rows
 from polyarm.agent.core import CELLS, Core, new_rows
 from polyarm.agent.decision import PointDecision
+from polyarm.agent.one_reward import AgentWithOneReward
 from polyarm.agent.rewards import as_rewards
 from polyarm.errors import InputError
 from polyarm.kernels.record import Record
@@ -23,7 +23,6 @@ from polyarm.specs.rules import listed, number
 
 if TYPE_CHECKING:
     import altair as alt
-    from rich.console import RenderableType
 
 POINT = number() | listed(number())
 POINTS = types.Array(types.float64, 2, "C")
@@ -32,13 +31,13 @@ PLOTTED = 20_000  # draws
 Point = float | Sequence[float]
 
 
-class PointAgent(Agent):
+class PointAgent(AgentWithOneReward[PointDecision]):
     """What `Agent` makes for a policy that chooses a point. Other arguments are as there.
 
     Args:
         arms: An interval (low, high), or a list of them for a box.
 
-    >>> agent = Agent((0, 10), "uniform_point")
+    >>> agent = PointAgent((0, 10), "uniform_point")
     >>> decision = agent.choose()
     >>> 0 <= decision.point <= 10, decision.density
     (True, 0.1)
@@ -50,47 +49,40 @@ class PointAgent(Agent):
         self, arms: Sequence[float] | Sequence[Sequence[float]], policy: PolicyLike, **options: Any
     ) -> None:
         box, policy = BOX.check("The range", arms), any_policy(policy)
-        self._space = box
-        super().__init__(policy.bins(box), policy, **{**options, "probabilities": False})
+        super().__init__(policy.bins(box), policy, box, **{**options, "probabilities": False})
 
     @property
     def box(self) -> Box:
         return self._core.layout.space  # type: ignore[return-value]
 
-    def choose(self, context: Any = None) -> PointDecision:  # type: ignore[override]
-        """Choose a point for a `context`."""
-        with self._lock:
-            core = self._core
-            if core.blind if context is None else core.show(context):
-                return self._decide()
-            with self._meeting_one(context):
-                return self._decide()
-
-    def _decide(self) -> PointDecision:
-        core, tickets = self._core, self._tickets
+    def _decide(self, core: Core) -> PointDecision:
+        tickets = core.tickets
         arm, number, _ = core.decide(core.address, tickets.address)
         if arm >= 0:
             kept = core.kept
             point: Any = kept[1] if len(kept) == 2 else tuple(kept[1:])
             return PointDecision(tickets.prefix, number, point, kept[0])
-        if arm == steps.FAILED:
-            core.fail()
-        tickets.make_room(1)
-        return self._decide()
+        core.make_room_or_fail(arm)
+        return self._decide(core)
 
-    def observe(self, point: Point, reward: float, context: Any = None) -> None:  # type: ignore[override]
+    def _decide_among(self, core: Core, among: Iterable[Arm]) -> PointDecision:
+        raise InputError(f"among is for arms, and {self.policy} chooses a point.")
+
+    def observe(self, point: Point, reward: float, context: Any = None) -> None:
         """Learn the reward of a point that no decision of this agent led to."""
         self.observe_many([point], [reward], None if context is None else [context])
 
-    def observe_many(  # type: ignore[override]
+    def observe_many(
         self, points: Iterable[Point], rewards: Iterable[float], contexts: Any = None
     ) -> None:
         """`observe` for each, in order; or for none, if any is refused."""
         checked = self._as_points(points)
         values = as_rewards(rewards, len(checked), self.policy)
         rows = new_rows(len(values), arm=self.bins_of(checked), reward=values)
-        with self._lock, self._meeting(contexts, len(values)) as cells:
-            _run(self._core, point_steps.observe_rows, cells, checked, rows)
+        with self._lock:
+            core, cells = growth.for_contexts(self._core, contexts, len(values))
+            _run(core, point_steps.observe_rows, cells, checked, rows)
+            self._core = core
 
     def _as_points(self, given: Iterable[Point]) -> np.ndarray:
         low, high = self.box
@@ -110,8 +102,9 @@ class PointAgent(Agent):
 
     def bins_of(self, points: np.ndarray) -> np.ndarray:
         """The row of `table` that each row of points counts for."""
-        known = isinstance(policy := self.policy, PointPolicy)
-        return policy.bins_of(self.box, points) if known else np.zeros(len(points), int)  # type: ignore[attr-defined]
+        if isinstance(policy := self.policy, PointPolicy):
+            return policy.bins_of(self.box, points)
+        return np.zeros(len(points), int)
 
     def preview(self, contexts: Any, seed: int = 0) -> np.ndarray:
         """A draw of its next choice for each of some contexts, or so many with none.
@@ -122,8 +115,8 @@ class PointAgent(Agent):
 
     def drawn(self, contexts: Any, count: int, seed: int) -> np.ndarray:
         points = np.empty((count, len(self.box.low)))
-        with self._lock, self._meeting(contexts, count, keep=False) as cells:
-            core = self._core
+        with self._lock:
+            core, cells = growth.for_contexts(self._core, contexts, count)
             before = core.moment()
             try:
                 core.seed(seed % 2**63)
@@ -148,19 +141,6 @@ class PointAgent(Agent):
             f"pending: {pending:,.0f}"
         )
 
-    def __rich__(self) -> "RenderableType":
-        from rich.text import Text
-
-        return Text(repr(self))
-
-    _repr_html_ = None  # type: ignore[assignment]
-
-    def _for_arms_only(self, *_: Any, **__: Any) -> NoReturn:
-        raise InputError("This agent chooses points, and that call is for arms.")
-
-    choose_many = warm_start = values = probabilities = _for_arms_only
-    add_arm = remove_arm = set_features = explain = belief = _for_arms_only
-
 
 def _run(core: Core, step: Any, cells: np.ndarray, points: np.ndarray, rows: Record) -> None:
-    core._in_chunks(core._step(step, CELLS, POINTS, rows.type, int, int), rows, cells, points)
+    core.in_chunks(core.step(step, CELLS, POINTS, rows.type, int, int), rows, cells, points)

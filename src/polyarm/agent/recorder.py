@@ -13,6 +13,7 @@ import polars as pl
 
 from polyarm.agent.agent import Agent
 from polyarm.agent.arms import Arm, as_list
+from polyarm.agent.base import BaseAgent
 from polyarm.agent.cells import as_block, as_row, count_rows
 from polyarm.agent.decision import Decision, Decisions
 from polyarm.errors import InputError
@@ -46,7 +47,7 @@ class Recorder:
     """
 
     def __init__(self, agent: Agent) -> None:
-        if not isinstance(agent, Agent):
+        if not isinstance(agent, BaseAgent):
             raise InputError(f"A Recorder takes an Agent, not {brief(agent)}.")
         agent.policy.check_action("arm", "a Recorder")
         self.agent, self._lock = agent, Lock()
@@ -91,7 +92,7 @@ class Recorder:
             self._rows[name] = [name, now, str(arm), probability, None, offered, context]
 
     def _text(self, arm: Arm) -> str:
-        arms = self.agent._arms
+        arms = self.agent._core.named
         return arms.texts[arms.position(arm)]
 
     def update(self, decision: Decision | str, reward: float) -> bool:

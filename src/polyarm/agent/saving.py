@@ -1,6 +1,4 @@
-"""An agent's parts to a snapshot and back."""
-
-from typing import NamedTuple
+"""An agent's core to a snapshot and back."""
 
 import numpy as np
 
@@ -15,19 +13,13 @@ from polyarm.policies.contract import ARM_NUMBER, GONE, Policy
 from polyarm.specs.actions import BOX, Box, Sets
 
 
-class Parts(NamedTuple):
-    arms: Arms
-    core: Core
-    tickets: Tickets
-
-
-def to_bytes(arms: Arms, core: Core, tickets: Tickets) -> bytes:
+def to_bytes(core: Core) -> bytes:
     if core.program.objects is not None:
         raise SnapshotError(f"{core.policy} keeps its state in Python. Pickle the agent.")
-    return encode(capture(arms, core, tickets))
+    return encode(capture(core))
 
 
-def from_bytes(data: bytes, given: Policy | None, source: str) -> Parts:
+def from_bytes(data: bytes, given: Policy | None, source: str) -> Core:
     snapshot = decode(data, source)
     spec = snapshot.manifest.policy
     if given and str(given) != spec:
@@ -43,8 +35,8 @@ def from_bytes(data: bytes, given: Policy | None, source: str) -> Parts:
         raise SnapshotError(f"{source} is damaged: {str(error).rstrip('.')}.") from None
 
 
-def capture(arms: Arms, core: Core, tickets: Tickets) -> Snapshot:
-    space = core.layout.space
+def capture(core: Core) -> Snapshot:
+    arms, tickets, space = core.named, core.tickets, core.layout.space
     manifest = Manifest(
         policy=str(core.policy),
         arms=list(arms.names),
@@ -75,7 +67,7 @@ def _columns(listed: dict[str, list[float]]) -> Columns:
     return Columns([*listed], [*map(frozenset, listed.values())])
 
 
-def restore(snapshot: Snapshot, policy: Policy) -> Parts:
+def restore(snapshot: Snapshot, policy: Policy) -> Core:
     manifest, arrays = snapshot
     arms = Arms(as_names(manifest.arms), manifest.founders)
     layout = Layout(_columns(manifest.columns), _columns(manifest.arm_columns))
@@ -86,7 +78,7 @@ def restore(snapshot: Snapshot, policy: Policy) -> Parts:
         sets = policy.action == "set"
         space = Sets(costs=manifest.costs) if sets else BOX.check("box", manifest.box)
         layout = layout._replace(space=space)
-    core = Core(policy, arms, layout, manifest.probabilities)
+    core = Core(policy, arms, layout, manifest.probabilities, _tickets(snapshot, layout.width))
     if core.features.size:
         core.features.flat = _saved(snapshot, "features", "float64", core.features.size)
     core.turn.step, core.books.serials = manifest.step, manifest.serials
@@ -95,20 +87,24 @@ def restore(snapshot: Snapshot, policy: Policy) -> Parts:
         if declared.dtype == ARM_NUMBER:
             _require(((saved < len(arms.names)) | (saved == GONE)).all(), name)
         array[:] = saved.reshape(array.shape)
+    return core
 
+
+def _tickets(snapshot: Snapshot, width: int) -> Tickets:
+    manifest, arrays = snapshot
     most = MAX_OUTSTANDING.check("max_outstanding", manifest.max_outstanding)
     prefixes = {prefix: range(*span) for prefix, span in manifest.prefixes.items()}
-    tickets = Tickets(most, manifest.decisions, prefixes)
+    tickets = Tickets(most, width, manifest.decisions, prefixes)
     count = len(arrays.get("waiting.number", ()))
     waiting = {name: _saved(snapshot, f"waiting.{name}", COLUMNS[name], count) for name in COLUMNS}
     age = manifest.decisions - waiting["number"]
     _require(((age >= 0) & (age < min(most, manifest.decisions))).all(), "waiting.number")
     _require((waiting["serial"] >= 0).all(), "waiting.serial")
-    if width := layout.width:
+    if width:
         cells = _saved(snapshot, "waiting.cells", "float64", count * width)
         waiting["cells"] = cells.reshape(count, width)
     tickets.hold(waiting)
-    return Parts(arms, core, tickets)
+    return tickets
 
 
 def _saved(snapshot: Snapshot, name: str, dtype: str, size: int) -> np.ndarray:

@@ -1,19 +1,17 @@
 """`SetAgent`: an agent whose choices are sets or ranked lists, perhaps under a budget."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
-from polyarm.agent import set_steps, steps
-from polyarm.agent.agent import Agent
-from polyarm.agent.arms import Arm, Arms, as_list, names_and_features
+from polyarm.agent import growth, set_steps, steps
+from polyarm.agent.arms import Arm, as_list, names_and_features
 from polyarm.agent.core import Core, Moment
 from polyarm.agent.decision import SetDecision
 from polyarm.agent.rewards import as_chances, as_rewards
-from polyarm.agent.tickets import Tickets
+from polyarm.agent.with_arms import AgentWithArms
 from polyarm.errors import InputError
-from polyarm.kernels.compile import for_python
 from polyarm.kernels.record import Record
 from polyarm.policies.defaults import PolicyLike, any_policy
 from polyarm.specs.actions import Sets
@@ -23,18 +21,19 @@ MONEY = number(0)
 Amounts = Mapping[Arm, float] | Iterable[float]
 
 
-class SetAgent(Agent):
+class SetAgent(AgentWithArms[SetDecision]):
     """What `Agent` makes for a policy that chooses a set. Other arguments are as there.
 
-    Choosing an arm reserves the most that it can cost, so the budget holds however many decisions
-    are outstanding. `horizon` counts sets, and `max_outstanding` the arms in them.
+    A set has fewer arms, or none, if fewer are on offer or can be afforded. Choosing an arm
+    reserves the most that it can cost, so the budget holds however many decisions are outstanding.
+    `horizon` counts sets, and `max_outstanding` the arms in them.
 
     Args:
         budget: The most that all its decisions may cost together.
         costs: Each arm's cost, as a dict or in the arms' order.
         max_costs: Or else each arm's limit, where the cost is known only afterwards.
 
-    >>> agent = Agent(["A", "B", "C"], "top(thompson, size=2)", budget=5, costs=[2, 2, 2])
+    >>> agent = SetAgent(["A", "B", "C"], "top(thompson, size=2)", budget=5, costs=[2, 2, 2])
     >>> [len(agent.choose().arms) for _ in range(2)], agent.budget_left
     ([2, 0], 1.0)
     """
@@ -55,17 +54,16 @@ class SetAgent(Agent):
         if (budget is None) != (limits is None) or not (costs is None or max_costs is None):
             raise InputError("A budget goes with either costs or max_costs, and they with it.")
         kind: Any = None if budget is None else "limited" if costs is None else "known"
-        self._space = Sets(costs=kind)
-        super().__init__(arms, policy, **options)
+        super().__init__(arms, policy, Sets(costs=kind), **options)
         if getattr(policy, "paces", False) and not self._core.turn.horizon[0]:
             raise InputError(f"{policy} needs a horizon: the rounds that the budget is to last.")
         if limits is not None:
             self._core.turn.left[0] = MONEY.check("budget", budget)
-            self._core.turn.price[:, 0] = _money(limits, self._arms.names)
+            self._core.turn.price[:, 0] = _money(limits, self.arms)
 
-    def _assemble(self, arms: Arms, core: Core, tickets: Tickets) -> None:
-        super()._assemble(arms, core, tickets)
-        self._picks = Record(set_steps.PICKS, len(arms.names), 1)
+    def _take(self, core: Core) -> None:
+        super()._take(core)
+        self._picks = Record(set_steps.PICKS, core.turn.arms, 1)
 
     def _room_for(self, size: int) -> Record:
         if size > self._picks.arms:
@@ -88,27 +86,21 @@ class SetAgent(Agent):
         with self._lock:
             return self._by_arm(self._core.turn.price[:, 0])
 
-    def choose(  # type: ignore[override]
-        self, context: Any = None, among: Iterable[Arm] | None = None
-    ) -> SetDecision:
-        """Choose a set. It has fewer arms, or none, if fewer are on offer or can be afforded."""
-        return super().choose(context, among)  # type: ignore[return-value]
-
-    def _decide(self) -> Any:
-        core, tickets = self._core, self._tickets
+    def _decide(self, core: Core) -> SetDecision:
+        tickets = core.tickets
         deferred = core.defers and (self._recall_set, core, core.moment())
         size = self._draw(core)
         picks = self._picks
-        issue = for_python(set_steps.issue, core.books.type, tickets.table.type, picks.type, int)
+        issue = core.step(set_steps.issue, tickets.table.type, picks.type, int)
         while not (first := issue(core.address, tickets.address, picks.address, size)):
             tickets.make_room(max(size, 1))
-        names = [*map(self._arms.names.__getitem__, picks.arm[:size, 0].tolist())]
+        names = [*map(core.named.names.__getitem__, picks.arm[:size, 0].tolist())]
         known = deferred or picks.probability[:size, 0].tolist()
         return SetDecision(f"{tickets.prefix}-{first}", names, known)
 
     def _draw(self, core: Core) -> int:
         picks = self._room_for(core.turn.arms)
-        draw = for_python(set_steps.draw, core.books.type, picks.type)
+        draw = core.step(set_steps.draw, picks.type)
         size: int = draw(core.address, picks.address)
         if size == steps.FAILED:
             core.fail()
@@ -125,7 +117,7 @@ class SetAgent(Agent):
             finally:
                 core.return_to(now)
 
-    def update(  # type: ignore[override]
+    def update(
         self, decision: SetDecision | str, rewards: Amounts, costs: Amounts | None = None
     ) -> bool:
         """Learn a decision's rewards: one for each arm in order, or a dict that may omit the 0s.
@@ -134,15 +126,15 @@ class SetAgent(Agent):
         Returns False, and learns nothing, if it has had its rewards or has no arms.
         """
         with self._lock:
-            core, tickets = self._core, self._tickets
+            core = self._core
+            tickets = core.tickets
             first = tickets.number(decision.id if isinstance(decision, SetDecision) else decision)
-            types = core.books.type, tickets.table.type, self._picks.type
-            look_up = for_python(set_steps.look_up, *types, int)
+            look_up = core.step(set_steps.look_up, tickets.table.type, self._picks.type, int)
             size = look_up(core.address, tickets.address, self._picks.address, first)
             if size > self._picks.arms:  # it had arms that are gone
                 look_up(core.address, tickets.address, self._room_for(size).address, first)
             if size:
-                self._learn(self._picks.arm[:size, 0].tolist(), rewards, costs, first)
+                self._learn(core, self._picks.arm[:size, 0].tolist(), rewards, costs, first)
             return bool(size)
 
     def observe_set(
@@ -160,15 +152,19 @@ class SetAgent(Agent):
         """
         listed = as_list(arms, "arms")
         chances = as_chances(probabilities, len(listed))
-        with self._lock, self._meeting_one(context):
-            positions = [-1 if arm is None else self._arms.position(arm) for arm in listed]
+        with self._lock:
+            core = growth.showing(self._core, context)
+            positions = [-1 if arm is None else core.named.position(arm) for arm in listed]
             picks = self._room_for(len(listed))
             picks.arm[: len(listed), 0], picks.chance[: len(listed), 0] = positions, chances
-            self._learn(positions, rewards, costs, 0)
+            self._learn(core, positions, rewards, costs, 0)
+            self._core = core
 
-    def _learn(self, arms: list[int], rewards: Amounts, costs: Amounts | None, first: int) -> None:
-        core, tickets, picks, size = self._core, self._tickets, self._picks, len(arms)
-        names = [self._arms.names[arm] if arm >= 0 else None for arm in arms]
+    def _learn(
+        self, core: Core, arms: list[int], rewards: Amounts, costs: Amounts | None, first: int
+    ) -> None:
+        tickets, picks, size = core.tickets, self._picks, len(arms)
+        names = [core.named.names[arm] if arm >= 0 else None for arm in arms]
         picks.reward[:size, 0] = as_rewards(_in_order(rewards, names, 0.0), size, self.policy)
         picks.cost[:size, 0] = reserved = core.turn.price[arms, 0]
         if costs is not None:
@@ -178,8 +174,7 @@ class SetAgent(Agent):
             for name, cost, limit in zip(names, charged, reserved, strict=True):
                 if name is not None and cost > limit:
                     raise InputError(f"{name!r} can cost at most {limit:g}, not {cost:g}.")
-        types = core.books.type, tickets.table.type, picks.type
-        learn = for_python(set_steps.learn, *types, int, int)
+        learn = core.step(set_steps.learn, tickets.table.type, picks.type, int, int)
         learn(core.address, tickets.address, picks.address, size, first)
         if core.turn.fault:
             core.fail()
@@ -191,19 +186,14 @@ class SetAgent(Agent):
             raise InputError("New arms need costs if the agent has a budget, and only then.")
         prices = _money(costs, added) if costs is not None else [0.0] * len(added)
         with self._lock:
-            before = len(self._arms.names)
-            self._regroup(self._arms.changed([*self._arms.names, *added]), None, features)
+            before = self._core.turn.arms
+            self._core = growth.adding_arms(self._core, added, features)
             self._core.turn.price[before:, 0] = prices
 
     def resume(self, decisions: int, pending: Sequence[int], budget_left: float = 0.0) -> None:
         """As for `Agent`, with rewards given to `observe_set`. The caller keeps the budget too."""
         super().resume(self._core.turn.step, pending)
         self._core.turn.left[0] = budget_left
-
-    def choose_many(self, *_: Any, **__: Any) -> NoReturn:
-        raise InputError("Sets are chosen and updated one at a time.")
-
-    update_many = choose_many
 
 
 def _in_order(given: Amounts, names: Sequence[Arm | None], blank: float | None) -> list[Any]:

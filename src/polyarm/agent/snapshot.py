@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from polyarm.errors import FileError, SnapshotError
+from polyarm.specs.parser import brief
 
 FORMAT = 1
 HEADER = re.compile(rb"polyarm-agent (\d{1,9}) ([0-9a-f]{64})\n")
@@ -61,11 +62,14 @@ def read(path: str | os.PathLike[str]) -> bytes:
             return first + file.read() if HEADER.match(first) else first
     except OSError as error:
         raise FileError(f"Cannot open {path}: {error.strerror}.") from None
-    except ValueError:
-        raise FileError(f"{path!r} is not the name of a file.") from None
+    except (TypeError, ValueError):
+        raise FileError(f"{brief(path)} is not the name of a file.") from None
 
 
 def decode(data: bytes, source: str) -> Snapshot:
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise SnapshotError(f"A snapshot is bytes, not {brief(data)}. Agent.load takes a path.")
+    data = bytes(data)
     header = HEADER.match(data)
     if not header:
         raise SnapshotError(f"{source} is not a saved agent, or its first line is damaged.")

@@ -26,12 +26,14 @@ class Tickets:
     a few rewards that never come cost only a few contexts.
     """
 
-    def __init__(self, most: int, issued: int = 0, earlier: Mapping[str, range] = {}) -> None:
+    def __init__(
+        self, most: int, width: int, issued: int = 0, earlier: Mapping[str, range] = {}
+    ) -> None:
         self.most, self.prefix = most, secrets.token_hex(6)
         self._first, self._earlier = issued + 1, dict(earlier)
-        self._allot(min(FIRST_SIZE, most), issued)
+        self._allot(min(FIRST_SIZE, most), issued, width, 0)
 
-    def _allot(self, size: int, issued: int, width: int = 0, places: int = 0) -> None:
+    def _allot(self, size: int, issued: int, width: int, places: int) -> None:
         fields = {
             **{"issued": issued, "size": size, "most": self.most, "width": width, "vacant": 0},
             **{name: Lanes(dtype, size) for name, dtype in COLUMNS.items()},

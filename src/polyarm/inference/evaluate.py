@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from polyarm.agent.agent import Agent
 from polyarm.agent.arms import Arm
+from polyarm.agent.base import BaseAgent
 from polyarm.agent.recorder import Recorder
 from polyarm.errors import InputError, LimitError
 from polyarm.inference.logs.cases import Cases, read_cases
@@ -100,10 +101,10 @@ def evaluate(
         arm, reward, probability, time, position, among, column_names(context, "context")
     )
 
-    agents = [each._core.layout for _, each in candidates if isinstance(each, Agent)]
+    agents = [each._core.layout for _, each in candidates if isinstance(each, BaseAgent)]
     for_points = between is not None or any(each.action == "point" for _, each in candidates)
     for _, each in candidates:
-        policy = each.policy if isinstance(each, Agent) else each
+        policy = each.policy if isinstance(each, BaseAgent) else each
         policy.check_action("point" if for_points else "arm", "this evaluation")
     fresh = [each for _, each in candidates if isinstance(each, Policy)]
     readers = [each for each in fresh if for_points or reads_context(each)]
@@ -180,9 +181,10 @@ def _has_few_arms(cases: Cases) -> bool:
 
 def _named(given: Candidate | Iterable[Candidate] | None) -> list[tuple[str, Policy | Agent]]:
     several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
-    named: list[tuple[str, Policy | Agent]] = []
+    named: list[tuple[str, Any]] = []
     for each in [] if given is None else given if several else [given]:  # type: ignore[union-attr]
-        if isinstance(agent := each.agent if isinstance(each, Recorder) else each, Agent):
+        agent: Any = each.agent if isinstance(each, Recorder) else each
+        if isinstance(agent, BaseAgent):
             named.append((f"agent with {agent.policy}", agent))
         elif isinstance(each, os.PathLike) or (isinstance(each, str) and _is_path(each)):
             named.append((Path(each).name, Agent.load(each)))

@@ -46,7 +46,6 @@ class Player:
         if described := contexts.arm_features(core.layout.arm.names):
             columns, self._features = core.layout.arm.read(described)
             core = core.laid_out(core.layout._replace(arm=columns))
-        agent._tickets = growth.tickets_for(core, agent._tickets, agent._core.layout)
         agent._core = self.core = core
         self.places = match_arms(self.cases.log.arms, core.named)
         self.varies = not core.blind or self.cases.offers is not None

@@ -7,12 +7,13 @@ smoothed: its point is spread evenly over a window, and a row weighs that densit
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy.special import chdtrc
 
-from polyarm.agent.agent import Agent
+from polyarm.agent.base import BaseAgent
 from polyarm.agent.cells import Block
 from polyarm.agent.points import PointAgent
 from polyarm.errors import InputError, LimitError, TableError
@@ -42,7 +43,7 @@ _PARTS, _UNEVEN = 10, 1e-6  # the chance of a spread so uneven, below which it w
 
 def evaluate_points(
     opened: Opened,
-    candidates: Sequence[tuple[str, Policy | Agent]],
+    candidates: Sequence[tuple[str, Policy | BaseAgent[Any]]],
     choices: Sequence[str],
     between: Sequence[float] | None,
     bandwidth: float,
@@ -142,8 +143,8 @@ class _Judge:
         table.refuse(~inside, column, f"is not a point from {self.low:g} to {self.high:g}.")
         return self._weigh(f"choices in {column}", self._smoothed(wanted.to_numpy()))
 
-    def assess(self, name: str, candidate: Policy | Agent) -> Assessment:
-        policy = candidate.policy if isinstance(candidate, Agent) else candidate
+    def assess(self, name: str, candidate: Policy | BaseAgent[Any]) -> Assessment:
+        policy = candidate if isinstance(candidate, Policy) else candidate.policy
         policy.check_action("point", "a log of points")
         if isinstance(candidate, UniformPoint):
             return self._weigh(name, np.ones(len(self._points)))
