@@ -1,5 +1,6 @@
 """Multi-armed bandits: write a policy once, then simulate, deploy and evaluate it."""
 
+from collections.abc import Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -45,21 +46,21 @@ _HOMES = {
 }
 
 
-def _listed() -> dict[str, type]:
+def _listed() -> Iterator[type]:
     """Every policy and problem that has a spec. They are found, so a new file needs no entry."""
-    families = __getattr__("Policy"), __getattr__("Problem")
-    return {kind.__name__: kind for family in families for kind in family.members().values()}
+    for family in ("Policy", "Problem"):
+        yield from __getattr__(family).members().values()
 
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         globals()[name] = getattr(import_module(f"polyarm.{_HOMES[name]}"), name)
-    elif name[:1].isupper() and name in _listed():
-        globals()[name] = _listed()[name]
+    elif name[:1].isupper() and (kind := next((k for k in _listed() if k.__name__ == name), None)):
+        globals()[name] = kind
     else:
         raise AttributeError(f"module 'polyarm' has no attribute {name!r}")
     return globals()[name]
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES, *_listed()})
+    return sorted({*globals(), *_HOMES, *(kind.__name__ for kind in _listed())})

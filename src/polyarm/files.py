@@ -1,4 +1,4 @@
-"""Writing a file so that a reader finds the old one or the new one, never half of either."""
+"""Paths that users give: whether one is a file, and writing one whole or not at all."""
 
 import os
 import secrets
@@ -8,6 +8,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from polyarm.errors import FileError
+
+
+def is_file(text: str | os.PathLike[str]) -> bool:
+    """Unlike `Path.is_file`, it takes a text too long for a name, such as a spec."""
+    return os.path.isfile(text)  # noqa: PTH113
 
 
 @contextmanager

@@ -11,7 +11,7 @@ def book(
     figures: Annotated[
         list[str] | None,
         Argument(
-            metavar="[FIGURE]...",
+            metavar="FIGURE",
             help="2.1 to 2.6, ex2.5 to ex2.8, ex2.11, softmax, jump or grid. By default all: "
             "ex2.11 takes minutes, and the rest seconds.",
         ),

@@ -3,8 +3,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from polyarm.cli import options
-from polyarm.cli.options import DATA, OUTPUT, RUN, column, is_file
+from polyarm.cli.options import DATA, OUTPUT, RUN, column
 from polyarm.errors import InputError
+from polyarm.files import is_file
 
 
 def compare(
@@ -135,13 +136,12 @@ def compare(
 
 def _problem(text: str, layout: dict[str, Any]) -> Any:
     from polyarm.problems.contract import Problem
-    from polyarm.problems.table import Table
 
-    if text.partition("(")[0].strip() in Problem.members() and not (layout and is_file(text)):
+    if Problem.knows(text) and not (layout and is_file(text)):
         if layout:
             raise InputError(
                 f"--{next(iter(layout))} is for a table's file, and {text} is not one."
             )
         return text
     looks_like_file = is_file(text) or ("(" not in text and not text.isidentifier())
-    return Table(text, **layout) if layout or looks_like_file else text
+    return Problem.named("table")(text, **layout) if layout or looks_like_file else text

@@ -3,8 +3,6 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from polyarm.errors import InputError, suggest
-
 Name = Annotated[str | None, Argument(help="Describe this one in full.")]
 
 
@@ -23,14 +21,12 @@ def problems(name: Name = None) -> None:
 
 
 def _describe(family: Any, name: str | None) -> None:
-    members = family.members()
     if name is None:
-        for member in members.values():
+        for member in family.members().values():
             print(f"{member.usage()}\n    {_prose(member).splitlines()[0]}")
-    elif name in members:
-        print(members[name].usage(), described(members[name]), sep="\n\n")
     else:
-        raise InputError(f"There is no {family.name} {name!r}. {suggest(name, members)}")
+        member = family.named(name)
+        print(member.usage(), described(member), sep="\n\n")
 
 
 def described(kind: Any) -> str:

@@ -1,13 +1,14 @@
 """The options that several commands share."""
 
-import os
 from collections.abc import Iterable, Sequence
+from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from polyarm.errors import InputError
+from polyarm.files import is_file
 
 DATA, RUN, OUTPUT = "A table's columns", "The runs", "Output"
 
@@ -37,7 +38,8 @@ Sheet = Annotated[
 ]
 Minimize = Annotated[bool, Option("--minimize", help="Rewards are costs.")]
 Seed = Annotated[
-    int | None, Option(help="By default one is drawn and printed.", rich_help_panel=RUN)
+    int | None,
+    Option(help="Fixes the luck. By default one is drawn and printed.", rich_help_panel=RUN),
 ]
 Threads = Annotated[int | None, Option(help="By default one for each core.", rich_help_panel=RUN)]
 Out = Annotated[
@@ -51,10 +53,6 @@ Out = Annotated[
 Json = Annotated[bool, Option("--json", help="Print the summary as JSON.", rich_help_panel=OUTPUT)]
 
 
-def is_file(text: str) -> bool:
-    return os.path.isfile(text)  # noqa: PTH113 (Path.is_file raises on a spec too long for a name)
-
-
 def check_outputs(out: list[Path] | None, inputs: Sequence[str], table: str = "summary") -> None:
     """Refuse a bad `--out` before any work is done."""
     from polyarm.reports.export import check_target
@@ -66,5 +64,6 @@ def check_outputs(out: list[Path] | None, inputs: Sequence[str], table: str = "s
 
 def refuse_overwriting(path: Path, inputs: Iterable[str]) -> None:
     for read in inputs:
-        if path.exists() and is_file(read) and path.samefile(read):
-            raise InputError(f"--out would overwrite the table {read}.")
+        # The readers take ~ for the home folder even where no shell has.
+        if is_file(path) and is_file(read := expanduser(read)) and path.samefile(read):  # noqa: PTH111
+            raise InputError(f"--out would overwrite {read}, which is being read.")

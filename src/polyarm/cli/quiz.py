@@ -8,13 +8,17 @@ def quiz(
     kinds: Annotated[
         list[str] | None,
         Argument(
-            metavar="[KIND]...",
+            metavar="KIND",
             help="average, incremental, step-size, greedy, explore, epsilon, raise-epsilon, "
             "softmax, ucb or loop. By default all, in turn.",
         ),
     ] = None,
-    questions: Annotated[int | None, Option("--questions", "-n", help="By default 10.")] = None,
-    seed: Annotated[int | None, Option(help="By default one is drawn and printed.")] = None,
+    questions: Annotated[
+        int | None, Option("--questions", "-n", help="How many to ask. By default 10.")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(help="Fixes the questions. By default one is drawn and printed.")
+    ] = None,
     out: Annotated[
         Path | None,
         Option(

@@ -12,7 +12,7 @@ def trace(
     source: Annotated[
         list[str] | None,
         Argument(
-            metavar="[PULLS|FILE|PROBLEM]",
+            metavar="PULLS|FILE|PROBLEM",
             help="Pulls as arm:reward, such as 1:5 2:-20; a file of them; or a problem to play. "
             "By default the lecture's eight pulls of the four machines.",
         ),
@@ -65,8 +65,7 @@ def trace(
         raise InputError("Give only one of --markdown, --latex and --json.")
     if out:
         format_of(out)
-        if out.resolve() in [Path(given).resolve() for given in (text, after) if given]:
-            raise InputError(f"--out would overwrite the pulls in {out}.")
+        options.refuse_overwriting(out, [text or "", after or ""])
     layout = {"arm": arm, "reward": reward, "blank": blank, "decimal": decimal, "sheet": sheet}
     traced = follow(text, policy, steps=steps, seed=seed, after=after, arms=arms, **layout)
     if json:

@@ -1,6 +1,5 @@
 """Q(s, a) on the grid, as a map of values and arrows."""
 
-import secrets
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +13,7 @@ from polyarm.policies.defaults import PolicyLike
 from polyarm.problems.contract import Problem
 from polyarm.problems.grid import MOVES, Grid
 from polyarm.reports import theme
-from polyarm.specs.rules import SEED, whole
+from polyarm.specs.rules import seed_or_drawn, whole
 
 PER_STATE = "per_state(epsilon_greedy(0.2))"
 VISITS = 200  # to each square, on average, by default
@@ -125,7 +124,7 @@ def grid_map(
         raise LimitError(f"A map shows a grid up to size {MAX_SIZE}, not {problem.size}.")
     steps = VISITS * len(problem.means()) if steps is None else steps
     steps = whole(1, MAX_STEPS).check("steps", steps)
-    seed = secrets.randbelow(10**9) if seed is None else SEED.check("seed", seed)
+    seed = seed_or_drawn(seed)
     agent = Agent([*MOVES], policy, seed=seed, horizon=steps, probabilities=False)
     machines, positions = Machines(problem.scenario(), seed), {m: i for i, m in enumerate(MOVES)}
     contexts = {cells: _context(square) for square, cells in problem.cells().items()}

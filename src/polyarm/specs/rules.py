@@ -1,6 +1,7 @@
 """What a parameter may be. A rule checks a value and puts it in its standard form."""
 
 import math
+import secrets
 from collections.abc import Callable, Iterable, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass
@@ -114,3 +115,9 @@ NOTHING = _rule("None", lambda value: value is None, lambda value: value)
 FUNCTION = _rule("a Python function", callable, lambda value: value)
 INTEGER = _rule("a whole number", lambda value: _is(Integral, value) and abs(value) < LARGEST, int)
 SEED = whole(0, 2**63 - 1)
+THREADS = whole(1, 1024)
+
+
+def seed_or_drawn(seed: object) -> int:
+    """The user's seed or, for None, a new one that is short enough to type again."""
+    return secrets.randbelow(10**9) if seed is None else int(SEED.check("seed", seed))

@@ -7,7 +7,7 @@ import json
 import pkgutil
 import re
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import cache, lru_cache, wraps
 from typing import Any, ClassVar, Self, dataclass_transform, get_type_hints
 
 from polyarm.errors import SpecError, suggest
@@ -80,12 +80,22 @@ class Spec:
         call = parse(given) if isinstance(given, str) else given
         if not isinstance(call, Call):
             raise SpecError(f"{brief(given)} is not a {cls.name} or the spec of one.")
-        _import_siblings(cls.family.__module__)
-        members = cls._members if call.name in cls._members else cls.members()
-        if call.name not in members:
-            hint = suggest(call.name, members)
-            raise SpecError(f"There is no {cls.name} {brief(call.name)}. {hint}")
-        return members[call.name](*call.arguments, **call.keywords)
+        return cls.named(call.name)(*call.arguments, **call.keywords)
+
+    @classmethod
+    def named(cls, name: str) -> type[Self]:
+        """The member with this name, or an error that suggests another."""
+        if not (cls.knows(name) and name in cls._members):
+            hint = suggest(name, cls.members())
+            raise SpecError(f"There is no {cls.name} {brief(name)}. {hint}")
+        member: type[Self] = cls._members[name]
+        return member
+
+    @classmethod
+    def knows(cls, text: str) -> bool:
+        """Whether a text starts as a member's spec does, and so is not, say, a file's name."""
+        name = text.partition("(")[0].strip()
+        return name.isidentifier() and (_import_home(cls.family, name) or name in cls.members())
 
     @classmethod
     def usage(cls) -> str:
@@ -116,9 +126,7 @@ def nested(family: type[Spec]) -> Rule:
     def convert(value: object) -> Spec:
         if isinstance(value, str):
             value = parse(value) if "(" in value else Call(value.strip())
-        is_other_word = (
-            isinstance(value, Call) and value.is_word and value.name not in family.members()
-        )
+        is_other_word = isinstance(value, Call) and value.is_word and not family.knows(value.name)
         if is_other_word or not isinstance(value, family | Call):
             raise MismatchError
         return family.of(value)
@@ -147,10 +155,25 @@ def _explaining(initialise: Callable[..., None]) -> Callable[..., None]:
 
 
 @cache
-def _import_siblings(module: str) -> None:
+def _siblings(module: str) -> list[str]:
     package = importlib.import_module(module.rpartition(".")[0])
-    for sibling in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f"{package.__name__}.{sibling.name}")
+    return [each.name for each in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")]
+
+
+@cache
+def _import_siblings(module: str) -> None:
+    for sibling in _siblings(module):
+        importlib.import_module(sibling)
+
+
+@lru_cache(maxsize=256)
+def _import_home(family: type[Spec], name: str) -> bool:
+    """Import files only until one defines the name, trying first the one that is called so."""
+    for sibling in sorted(_siblings(family.__module__), key=lambda m: not m.endswith(f".{name}")):
+        importlib.import_module(sibling)
+        if name in family._members and family._members[name].__module__ == sibling:
+            return True
+    return False
 
 
 @cache

@@ -1,6 +1,5 @@
 """What a figure is, and the runs that it is made from."""
 
-import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -10,7 +9,7 @@ import polars as pl
 
 from polyarm.simulation.result import Result
 from polyarm.simulation.simulate import simulate
-from polyarm.specs.rules import SEED, whole
+from polyarm.specs.rules import THREADS, seed_or_drawn, whole
 
 BOOK_RUNS = 2000
 MAX_RUNS = 100_000
@@ -57,8 +56,8 @@ class Sampling:
         """Check what the user gave, and fill in the rest."""
         return cls(
             BOOK_RUNS if runs is None else whole(2, MAX_RUNS).check("runs", runs),
-            secrets.randbelow(10**9) if seed is None else SEED.check("seed", seed),
-            None if threads is None else whole(1, 1024).check("threads", threads),
+            seed_or_drawn(seed),
+            None if threads is None else THREADS.check("threads", threads),
         )
 
     def play(self, problem: str, policies: Sequence[str], steps: int = 1000) -> Result:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
@@ -14,7 +13,7 @@ from polyarm.course.quiz import estimating, selecting
 from polyarm.course.quiz.question import Question
 from polyarm.errors import InputError, suggest
 from polyarm.specs.parser import brief
-from polyarm.specs.rules import SEED, whole
+from polyarm.specs.rules import seed_or_drawn, whole
 
 __all__ = ["KINDS", "Key", "Question", "Quiz", "quiz"]
 
@@ -88,7 +87,7 @@ def quiz(
     """
     count = DEFAULT_QUESTIONS if questions is None else questions
     count = whole(1, MAX_QUESTIONS).check("questions", count)
-    seed = secrets.randbelow(10**9) if seed is None else SEED.check("seed", seed)
+    seed = seed_or_drawn(seed)
     order, rng = [*islice(cycle(_find(kinds)), count)], Random(seed)
     made: list[Question] = []
     for kind in order:

@@ -1,7 +1,5 @@
 """`trace`: the step-by-step table of some pulls, or of a policy left to play."""
 
-import os
-import secrets
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,10 +8,11 @@ from polyarm.course.steps import Learner, Machines
 from polyarm.course.trace.pulls import LECTURE, MAX_ARMS, MAX_STEPS, Pull, name_arms, read_pulls
 from polyarm.course.trace.table import Run, Trace
 from polyarm.errors import InputError, LimitError
+from polyarm.files import is_file
 from polyarm.policies.contract import Policy
 from polyarm.policies.defaults import PolicyLike, as_policy
 from polyarm.problems.contract import Problem, Scenario
-from polyarm.specs.rules import SEED, whole
+from polyarm.specs.rules import seed_or_drawn, whole
 
 __all__ = ["Trace", "trace"]
 
@@ -47,7 +46,7 @@ def trace(
     >>> trace("1:5 2:-20 1:5", "greedy(step_size=0.5)").table()["values"].to_list()
     [[2.5, 0.0], [2.5, -10.0], [3.75, -10.0]]
     """
-    seed = secrets.randbelow(10**9) if seed is None else SEED.check("seed", seed)
+    seed = seed_or_drawn(seed)
     plays = steps is not None or after is not None
     if source is None and plays:
         source = "four_machines"
@@ -96,9 +95,8 @@ def _run(
 def _is_problem(source: Any) -> bool:
     if not isinstance(source, str):
         return isinstance(source, Problem | type)
-    name = source.partition("(")[0].strip()
-    is_file = os.path.isfile(source)  # noqa: PTH113 (Path.is_file raises on a long spec)
-    return name in Problem.members() or (name.isidentifier() and not is_file)
+    may_be_misspelt = source.partition("(")[0].strip().isidentifier() and not is_file(source)
+    return may_be_misspelt or Problem.knows(source)
 
 
 def _arms_of(scenario: Scenario) -> Sequence[str]:
