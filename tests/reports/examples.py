@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from polyarm.reports.findings import Findings
+from polyarm.reports.comparison.findings import Findings
 
 POLICIES = {"greedy": 0.0, "epsilon_greedy(epsilon=0.1)": 0.1, "ucb(c=2)": "ucb", "uniform": 1.0}
 

@@ -9,7 +9,7 @@ import pytest
 
 from polyarm.errors import InputError
 from polyarm.reports import binning, images, theme
-from polyarm.reports.charts import chart
+from polyarm.reports.comparison.charts import chart
 from tests.reports.examples import POLICIES, compare
 
 LONG = "epsilon_greedy(epsilon=decay(1, half_life={}), step_size=0.1)"

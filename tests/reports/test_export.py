@@ -7,9 +7,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from polyarm.errors import FileError, InputError
-from polyarm.reports.export import TABLES, check_target, save
+from polyarm.reports.comparison.export import TABLES, check_target, save
+from polyarm.reports.comparison.summary import verdict
 from polyarm.reports.saving import without_formulas
-from polyarm.reports.summary import verdict
 
 
 class Page(HTMLParser):
@@ -90,9 +90,10 @@ def test_a_bad_target_is_refused(tmp_path, name, table, error, message):
 def test_tables_do_not_import_altair(tmp_path, pytestconfig):
     script = """
 import sys
-from polyarm.reports import export, markup, terminal
+from polyarm.reports.comparison import export, summary
 from tests.reports.examples import compare
-export.save(compare(steps=2), sys.argv[1])
+export.save(findings := compare(steps=2), sys.argv[1])
+str(summary.view(findings)), summary.view(findings).html()
 assert "altair" not in sys.modules
 """
     command = [sys.executable, "-c", script, tmp_path / "a.csv"]

@@ -1,20 +1,20 @@
 import io
+import re
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 from rich.console import Console
 
-from polyarm.reports import summary
-from polyarm.reports.markup import summary_html
-from polyarm.reports.terminal import summary_table
+from polyarm.reports.comparison import summary
 from polyarm.reports.text import distinct
-from tests.reports.examples import compare
+from tests.reports.examples import compare, estimate
 
 
 def printed(findings, encoding="utf-8"):
     pipe = io.TextIOWrapper(io.BytesIO(), encoding)
-    Console(file=pipe, width=80, force_terminal=False).print(summary_table(findings))
+    Console(file=pipe, width=80, force_terminal=False).print(summary.view(findings))
     return pipe.buffer.getvalue().decode(encoding)
 
 
@@ -50,7 +50,7 @@ def test_names_stay_text_in_any_terminal(awkward, encoding):
 
 
 def test_names_stay_text_in_a_notebook(awkward):
-    html = summary_html(awkward)
+    html = summary.view(awkward).html()
     assert "<script" not in html
     assert "&lt;script&gt;alert(1)" in html
     assert html.count("<tr>") == 5
@@ -63,7 +63,12 @@ def test_names_stay_text_in_a_notebook(awkward):
         ([0.1, 2.0], "beats every other policy at 95% confidence."),
         ([0.0, 2.0, -1.0], "not distinguishable from p1 and p3 at 95% confidence."),
         ([-1.0] * 5, "not distinguishable from any other policy at 95% confidence."),
-        ([1.0] + [-1.0] * 5, "from those ranked 3, 4, 5, 6 and 7 at 95% confidence."),
+        ([2.0] + [-1.0] * 5, "from those ranked 3, 4, 5, 6 and 7 at 95% confidence."),
+        ([0.01] * 20, "beats every other policy at 95% confidence."),
+        (
+            [-1.0, 0.1, 2.0],
+            "from p1 and p2 at 95% confidence, allowing for the number of policies.",
+        ),
         ([None], "one run gives no interval, so this may be luck."),
     ],
 )
@@ -72,9 +77,28 @@ def test_the_verdict_claims_only_what_the_intervals_show(testbed, lows, ending):
         {"policy": f"p{place}", "rank": place + 1, "regret_low": 1.0, "behind_best_low": low}
         for place, low in enumerate([0.0, *lows])
     ]
-    verdict = summary.verdict(replace(testbed, summary=pl.DataFrame(rows).reverse()))
+    table = pl.DataFrame(rows).with_columns(behind_best=pl.col("behind_best_low") + 2)
+    verdict = summary.verdict(replace(testbed, summary=table.reverse()))
     assert verdict.startswith("p0 ")
     assert verdict.endswith(ending)
+
+
+def test_of_many_equal_policies_one_is_seldom_ruled_out_or_crowned(testbed):
+    rng, names = np.random.default_rng(0), [f"<{at}>" for at in range(20)]
+    crowned = ruled_out = on_its_own = 0
+    for regrets in rng.normal(size=(200, 20, testbed.runs)):
+        behind = regrets - regrets[regrets.mean(axis=1).argmin()]
+        table = estimate("behind_best", behind).with_columns(
+            policy=pl.Series(names), rank=pl.col("behind_best").rank("ordinal")
+        )
+        verdict = summary.verdict(replace(testbed, summary=table))
+        named = re.findall(r"\d+", verdict.partition(" from ")[2].partition(" at ")[0])
+        rank = table["rank"][0]
+        crowned += "beats every" in verdict
+        ruled_out += not (rank == 1 or "any other" in verdict or str(rank) in named)
+        on_its_own += table["behind_best_low"][0] > 0
+    assert crowned <= 10
+    assert ruled_out <= 10 < on_its_own / 2
 
 
 def test_one_run_shows_no_margin():

@@ -128,7 +128,7 @@ class PointAgent(AgentWithOneReward[PointDecision]):
 
     def plot(self, context: Any = None) -> "alt.TopLevelMixin":
         """A chart of where its next choice is likely to be, in a `context`."""
-        from polyarm.reports.belief import points_chart
+        from polyarm.reports.agent_charts import points_chart
 
         points = self.preview(PLOTTED if context is None else [context] * PLOTTED)
         return points_chart(str(self.policy), self.box, points)

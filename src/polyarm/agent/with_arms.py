@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import polars as pl
     from rich.console import RenderableType
 
-    from polyarm.reports.arms import ArmsView
+    from polyarm.reports.view import View
     from polyarm.tables import Source
 
 
@@ -154,7 +154,7 @@ class AgentWithArms(BaseAgent[Made]):
 
     def plot(self, context: Any = None) -> "alt.TopLevelMixin":
         """A chart of `belief`, over the arms' positions."""
-        from polyarm.reports.belief import belief_chart
+        from polyarm.reports.agent_charts import belief_chart
 
         return belief_chart(str(self.policy), self.belief(context))
 
@@ -176,10 +176,10 @@ class AgentWithArms(BaseAgent[Made]):
         with self._lock:
             self._core = growth.removing_arms(self._core, arms)
 
-    def _view(self) -> "ArmsView":
-        from polyarm.reports.arms import ArmsView
+    def _view(self) -> "View":
+        from polyarm.reports.agent_table import agent_view
 
-        return ArmsView(str(self.policy), self.table(), self.answer)
+        return agent_view(str(self.policy), self.table(), self.answer)
 
     def __repr__(self) -> str:
         return str(self._view())

@@ -55,7 +55,7 @@ Json = Annotated[bool, Option("--json", help="Print the summary as JSON.", rich_
 
 def check_outputs(out: list[Path] | None, inputs: Sequence[str], table: str = "summary") -> None:
     """Refuse a bad `--out` before any work is done."""
-    from polyarm.reports.export import check_target
+    from polyarm.reports.comparison.export import check_target
 
     for path in out or []:
         check_target(path, table)

@@ -1,6 +1,7 @@
 """Which arm of a test is winning, and whether it can stop."""
 
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,9 @@ from polyarm.inference.log import Log, read_counted_log
 from polyarm.inference.logs.layouts import Layout
 from polyarm.inference.logs.opening import open_log
 from polyarm.reports.analysis.standings import Standings
+from polyarm.reports.analysis.table import view
+from polyarm.reports.saving import write
+from polyarm.reports.view import Shown, View
 from polyarm.specs.rules import FLAG, NOTHING, number
 from polyarm.tables import Source
 from polyarm.tables.blanks import Blank
@@ -22,7 +26,6 @@ from polyarm.tables.numerals import DecimalMark
 
 if TYPE_CHECKING:
     import altair as alt
-    from rich.console import RenderableType
 
 
 def analyze(
@@ -82,7 +85,7 @@ def analyze(
     return Analysis(read, control=control, minimize=minimize, cap=cap, confidence=confidence)
 
 
-class Analysis:
+class Analysis(Shown):
     """What a log shows. Its tables are Polars frames, with the arms in the log's order."""
 
     def __init__(
@@ -139,15 +142,16 @@ class Analysis:
         """A row an arm at up to 60 moments: the `trials` so far of all arms, the `time` if it is
         known, the arm's `share` of those since the last moment, and its mean and interval so far.
         """
-        ends, trials, means = self._contest.history()
+        return self._history(range(len(self._arms)))
+
+    def _history(self, arms: Sequence[int]) -> pl.DataFrame:
+        ends, trials, means = self._contest.history(arms)
         moments = pl.DataFrame({"trials": trials.sum(axis=1).astype(np.int64)})
         if self._log.time is not None:
             moments = moments.with_columns(time=self._log.time.gather(ends - 1))
-        recent = np.diff(trials, axis=0, prepend=0)
-        return moments.join(
-            self._arms.to_frame(), how="cross", maintain_order="left_right"
-        ).with_columns(
-            pl.Series("share", (recent / recent.sum(axis=1, keepdims=True)).ravel()),
+        recent, names = np.diff(trials, axis=0, prepend=0), self._arms.gather(arms).to_frame()
+        return moments.join(names, how="cross", maintain_order="left_right").with_columns(
+            pl.Series("share", (recent[:, arms] / recent.sum(axis=1, keepdims=True)).ravel()),
             *_columns(means, "mean", ""),
         )
 
@@ -167,7 +171,7 @@ class Analysis:
             notes=self.notes,
             summary=self.summary(),
             ranking=contest.ranking.tolist(),
-            curves=self.curves(),
+            history=self._history,
         )
 
     def plot(self, kind: str = "overview") -> "alt.TopLevelMixin":
@@ -184,24 +188,10 @@ class Analysis:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the report (.html), the charts (.png, .svg, .pdf) or summary (.csv, .parquet)."""
-        from polyarm.reports.saving import write
-
         write(path, self.summary, self.html, self.plot)
 
-    def __rich__(self) -> "RenderableType":
-        from polyarm.reports.analysis.table import TerminalView
-
-        return TerminalView(self.standings)
-
-    def __repr__(self) -> str:
-        from polyarm.reports.terminal import plain_text
-
-        return "\n".join([plain_text(self), *self.notes])
-
-    def _repr_html_(self) -> str:
-        from polyarm.reports.analysis.table import notebook_html
-
-        return notebook_html(self.standings)
+    def _view(self) -> View:
+        return view(self.standings)
 
 
 def _position(log: Log, control: str) -> int:

@@ -1,6 +1,7 @@
 """Every arm's mean, its differences from the others, and the verdicts that those support."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -121,10 +122,11 @@ class Contest:
         means = self.means.value if self.minimize else -self.means.value
         return np.lexsort((means, self.verdicts == "worse", self.verdicts != "best"))
 
-    def history(self) -> tuple[np.ndarray, np.ndarray, Estimate]:
-        """Some evenly spread `ends`, and by [end, arm] the trials and the means until then."""
+    def history(self, arms: Sequence[int]) -> tuple[np.ndarray, np.ndarray, Estimate]:
+        """Some evenly spread `ends`, and until each: every arm's trials, and these arms' means."""
         elapsed = self.stretches.trials.sum(axis=1).cumsum()
         marks = np.linspace(0, elapsed[-1], _MOMENTS + 1)[1:]
         chosen = np.unique(np.searchsorted(elapsed, marks[marks > 0]))
         sums = self.stretches.each(lambda part: part.cumsum(axis=0)[chosen])
-        return self.ends[chosen], sums.trials, means(sums, sums, self.scale, self.alpha)
+        own = sums.each(lambda part: part[:, arms])
+        return self.ends[chosen], sums.trials, means(own, sums, self.scale, self.alpha)

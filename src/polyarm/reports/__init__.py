@@ -1,4 +1,5 @@
-"""Tables, charts and pages, drawn from a comparison's findings alone.
+"""Tables, charts and pages, drawn from a result's own tables alone.
 
-Altair is slow to import, so nothing is gathered here: import the module that you need.
+Each kind of result has a folder, and the modules here are what those share. Altair is slow to
+import, so nothing is gathered here: import the module that you need.
 """

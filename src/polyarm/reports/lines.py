@@ -1,6 +1,6 @@
 """A chart of lines with bands, one for each series."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import altair as alt
 import polars as pl
@@ -11,12 +11,21 @@ _COLUMNS = ("x", "y", "low", "high")
 
 
 def lines_with_bands(
-    series: Mapping[str, pl.DataFrame], x: alt.X, y: alt.Y, yardstick: bool = False
+    series: Mapping[str, pl.DataFrame],
+    x: alt.X,
+    y: alt.Y,
+    yardstick: bool = False,
+    positions: Sequence[int] = (),
+    dotted: Collection[str] = (),
 ) -> alt.LayerChart:
     """Draw tables of `x`, `y`, `low` and `high`, coloured by their order and named in a legend.
 
-    `x` and `y` encode the fields of those names, and bring the titles, scales and axes. With
-    `yardstick`, the last series is one to measure the others by, and is grey and dotted.
+    `x` and `y` encode the fields of those names, and bring the titles, scales and axes.
+
+    Args:
+        yardstick: The last series is one to measure the others by, and is grey and dashed.
+        positions: Each series' place in the order of colours, where other charts have other series.
+        dotted: The series that have a dot at each point.
     """
     labels = ["\n".join(theme.wrapped(name, theme.LINE_LETTERS - 4)) for name in series]
     # A record a series, unpacked when drawn: small, and under Altair's limit on rows.
@@ -24,7 +33,7 @@ def lines_with_bands(
         {"series": label, "position": position, **points.select(_COLUMNS).to_dict(as_series=False)}
         for position, (label, points) in enumerate(zip(labels, series.values(), strict=True))
     ]
-    styles = [(theme.colour(i), theme.dash(i)) for i in range(len(labels) - yardstick)]
+    styles = [(theme.colour(i), theme.dash(i)) for i in positions or range(len(labels) - yardstick)]
     styles += [theme.YARDSTICK] * yardstick
     colours, dashes = (alt.Scale(domain=labels, range=part) for part in zip(*styles, strict=True))
     legend = alt.Legend(title=None, labelExpr=r"split(datum.label, '\n')")
@@ -41,6 +50,9 @@ def lines_with_bands(
             interval.mark_area(fillOpacity=min(0.18, 0.8 / len(labels))),
             line.encode(y, alt.StrokeDash("series:N", scale=dashes, legend=legend)),
         ]
+        if marked := [at for at, name in enumerate(series) if name in dotted]:
+            dots = base.transform_filter(alt.FieldOneOfPredicate("position", marked))
+            layers.append(dots.mark_circle(size=30, opacity=1).encode(y))
     return alt.LayerChart(
         data={"values": records}, layer=layers, width=theme.WIDTH, height=theme.HEIGHT
     ).transform_flatten(list(_COLUMNS))

@@ -1,21 +1,51 @@
-"""The ranked table for a terminal."""
+"""Text and tables for a terminal."""
 
-from dataclasses import dataclass
+import re
 from functools import partial
 
 from rich import box
-from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.console import Console, ConsoleOptions, RenderResult
 from rich.table import Table
 from rich.text import Text
 
-from polyarm.reports import summary
-from polyarm.reports.findings import Findings
 from polyarm.reports.text import printable
+from polyarm.reports.view import TextTable, View
+
+_BEFORE_MARGIN = re.compile(" (?=[±(])")
+_COLUMN_GAP = 2
 
 
-def summary_table(findings: Findings) -> RenderableType:
-    """What was run, the policies from best to worst, and the verdict."""
-    return _Summary(findings)
+def laid_out(view: View, options: ConsoleOptions) -> RenderResult:
+    """It waits for `options`, since only then are the output's width and encoding known."""
+    literal = partial(as_literal, options)
+    yield literal(printable(view.title), "bold")
+    yield literal(view.settings_line, "dim")
+    for table in view.tables:
+        yield ""
+        if table.title:
+            yield literal(table.title, "bold")
+        yield _fitted(table, options)
+    if view.verdict:
+        yield from ("", literal(view.verdict))
+
+
+def _fitted(table: TextTable, options: ConsoleOptions) -> Table:
+    """Where room is short, headings are stacked, and then margins go under their figures."""
+    widths, figures = table.widths, table.name_column + 1
+    room = options.max_width - _COLUMN_GAP * (len(widths) - 1)
+    stack_headings = sum(map(max, widths, map(len, table.columns))) > room
+    drawn = bare_table()
+    for at, heading in enumerate(table.columns):
+        drawn.add_column(
+            heading.replace(" ", "\n") if stack_headings and len(heading) > widths[at] else heading,
+            justify="left" if at == table.name_column else "right",
+        )
+    for at, row in enumerate(table.rows):
+        if sum(widths) > room:
+            row = (*row[:figures], *(_BEFORE_MARGIN.sub("\n", cell) for cell in row[figures:]))
+        style = "bold" if at == 0 and table.has_winner else None
+        drawn.add_row(*(as_literal(options, cell) for cell in row), style=style)
+    return drawn
 
 
 def bare_table() -> Table:
@@ -37,33 +67,3 @@ def plain_text(renderable: object) -> str:
     with console.capture() as capture:
         console.print(renderable)
     return capture.get().rstrip()
-
-
-@dataclass(frozen=True)
-class _Summary:
-    """Laid out only when printed, since only then is the output's encoding known."""
-
-    findings: Findings
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        literal = partial(as_literal, options)
-        columns = summary.columns(self.findings)
-        widths = [max(map(len, [*heading.split(), *cells])) for heading, cells in columns.items()]
-        if sum(widths) + 2 * (len(widths) - 1) > options.max_width:
-            for heading in [*columns][2:]:  # margins go underneath, to make room for specs
-                columns[heading] = [cell.replace(" ±", "\n±") for cell in columns[heading]]
-
-        table = bare_table()
-        for heading in columns:
-            table.add_column(
-                heading.replace(" ", "\n"), justify="left" if heading == "Policy" else "right"
-            )
-        for place, cells in enumerate(zip(*columns.values(), strict=True)):
-            table.add_row(*map(literal, cells), style="bold" if place == 0 else None)
-
-        yield literal(printable(self.findings.problem), "bold")
-        yield literal(summary.settings_line(self.findings), "dim")
-        yield ""
-        yield table
-        yield ""
-        yield literal(summary.verdict(self.findings))

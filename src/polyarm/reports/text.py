@@ -11,6 +11,8 @@ _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 
+_LONGEST_LABEL = 170
+
 FORMULA = re.compile(r"^(\s*[=+\-@]|[\t\r])")  # how a text starts that a spreadsheet would run
 
 
@@ -43,14 +45,21 @@ def distinct(names: Iterable[str]) -> list[str]:
     return list(seen)
 
 
-def listed(names: Sequence[str]) -> str:
-    """Names as a sentence lists them.
+def listed(names: Sequence[str], most: int | None = None) -> str:
+    """Names as a sentence lists them, with any past the `most` only counted.
 
-    >>> listed(["a", "b", "c"])
-    'a, b and c'
+    >>> listed(["a", "b", "c"]), listed(["a", "b", "c"], most=1)
+    ('a, b and c', 'a and 2 more')
     """
-    *others, last = names
+    shown = names[:most]
+    more = [f"{len(names) - len(shown):,} more"] if len(shown) < len(names) else []
+    *others, last = *shown, *more
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def shortened(name: str) -> str:
+    """A name that is short enough to be a label."""
+    return name if len(name) <= _LONGEST_LABEL else f"{name[:_LONGEST_LABEL]}…"
 
 
 def decimals_for(column: Iterable[float]) -> int:

@@ -6,11 +6,14 @@ from collections.abc import Iterable
 
 import altair as alt
 
+from polyarm.reports.text import printable
+
 # A panel is small enough to be read on a phone, and two fit across a page or a notebook.
 WIDTH = 400
 HEIGHT = 240
 LINE_HEIGHT = 16
 LINE_LETTERS = 62
+TITLE_LETTERS = 50
 
 INK = "#1f2933"
 MUTED = "#56616d"
@@ -47,7 +50,9 @@ def wrapped(text: str, letters: int = LINE_LETTERS) -> list[str]:
 def page_title(name: str, *sentences: str) -> alt.Title:
     """The title over several panels, with each sentence starting a line beneath it."""
     subtitle = [line for sentence in sentences for line in wrapped(sentence, 140)]
-    return alt.Title(wrapped(name, 85), subtitle=subtitle, fontSize=20, frame="bounds", offset=24)
+    return alt.Title(
+        wrapped(printable(name), 85), subtitle=subtitle, fontSize=20, frame="bounds", offset=24
+    )
 
 
 def styled(chart: alt.LayerChart | alt.HConcatChart | alt.VConcatChart) -> alt.TopLevelMixin:

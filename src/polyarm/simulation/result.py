@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from polyarm.reports.findings import Findings
+from polyarm.reports.comparison.findings import Findings
+from polyarm.reports.comparison.summary import view
+from polyarm.reports.view import Shown, View
 from polyarm.simulation import frames, search_frames
 from polyarm.simulation.plan import Plan
 from polyarm.simulation.set_frames import SetFrames
@@ -15,7 +17,6 @@ from polyarm.specs.actions import Sets
 
 if TYPE_CHECKING:
     import altair as alt
-    from rich.console import RenderableType
 
 PLAYED_ON = (
     "Here a policy that finishes plays its answer for the remaining steps. For its pulls and error "
@@ -23,7 +24,7 @@ PLAYED_ON = (
 )
 
 
-class Result:
+class Result(Shown):
     """A finished comparison. Its tables are Polars frames, in the order the policies were given.
 
     Attributes:
@@ -103,30 +104,24 @@ class Result:
         Where runs ended by themselves: overview, finished, spread or pulls. A ranked list also has
         places, and a budget has spending in place of optimal_share.
         """
-        from polyarm.reports.charts import chart
+        from polyarm.reports.comparison.charts import chart
 
         return chart(self.findings, kind)
 
+    def html(self) -> str:
+        """The report: one page with no script, which asks nothing of the network."""
+        from polyarm.reports.comparison.page import report
+
+        return report(self.findings)
+
     def save(self, path: str | os.PathLike[str], table: str = "summary") -> None:
         """Write a report (.html), the charts (.png, .svg, .pdf) or one table (.csv, .parquet)."""
-        from polyarm.reports.export import save
+        from polyarm.reports.comparison.export import save
 
         save(self.findings, path, table)
 
-    def __rich__(self) -> "RenderableType":
-        from polyarm.reports.terminal import summary_table
-
-        return summary_table(self.findings)
-
-    def __repr__(self) -> str:
-        from polyarm.reports.terminal import plain_text
-
-        return "\n".join([plain_text(self), *self.notes])
-
-    def _repr_html_(self) -> str:
-        from polyarm.reports.markup import summary_html
-
-        return summary_html(self.findings)
+    def _view(self) -> View:
+        return view(self.findings)
 
 
 def _labels(plan: Plan) -> list[str]:

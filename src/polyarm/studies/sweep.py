@@ -10,6 +10,8 @@ import polars as pl
 
 from polyarm.reports.saving import write, write_table
 from polyarm.reports.study.scores import Scores
+from polyarm.reports.study.table import view
+from polyarm.reports.view import Shown, View
 from polyarm.simulation.progress import progress_bar
 from polyarm.studies.running import Runner
 from polyarm.studies.shelf import Shelf
@@ -17,7 +19,6 @@ from polyarm.studies.study import read_study
 
 if TYPE_CHECKING:
     import altair as alt
-    from rich.console import RenderableType
 
 
 def sweep(
@@ -62,7 +63,7 @@ def sweep(
     return finished
 
 
-class Sweep:
+class Sweep(Shown):
     """A finished study. Its tables are Polars frames. A family is a policy with its grid."""
 
     def __init__(self, scores: Scores) -> None:
@@ -85,22 +86,19 @@ class Sweep:
 
     def plot(self) -> "alt.TopLevelMixin":
         """The parameter study of each problem."""
-        from polyarm.reports.study.charts import overview
+        from polyarm.reports.study.charts import chart
 
-        return overview(self._scores)
+        return chart(self._scores)
+
+    def html(self) -> str:
+        """The report: one page with no script, which asks nothing of the network."""
+        from polyarm.reports.study.page import report
+
+        return report(self._scores)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the report (.html), the charts (.png, .svg, .pdf) or results (.csv, .parquet)."""
-        from polyarm.reports.study.page import report
+        write(path, self.results, self.html, self.plot)
 
-        write(path, self.results, lambda: report(self._scores), self.plot)
-
-    def __rich__(self) -> "RenderableType":
-        from polyarm.reports.study.tables import TerminalView
-
-        return TerminalView(self._scores)
-
-    def __repr__(self) -> str:
-        from polyarm.reports.terminal import plain_text
-
-        return "\n".join([plain_text(self), *self.notes])
+    def _view(self) -> View:
+        return view(self._scores)

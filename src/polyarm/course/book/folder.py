@@ -9,7 +9,7 @@ from polyarm.course.book.figure import BOOK_RUNS, Sampling
 from polyarm.errors import FileError
 from polyarm.files import replacing
 from polyarm.reports import images, markup
-from polyarm.reports.export import check_target
+from polyarm.reports.saving import check_path
 from polyarm.specs.rules import word
 
 PAGE = "index.html"
@@ -61,7 +61,7 @@ def _prepare(folder: Path) -> Path:
         raise FileError(f"Cannot write into {folder}: it is a file, not a folder.") from None
     except OSError as error:
         raise FileError(f"Cannot make the folder {folder}: {error.strerror}.") from error
-    check_target(folder / PAGE)
+    check_path(folder / PAGE)
     return folder / PAGE
 
 

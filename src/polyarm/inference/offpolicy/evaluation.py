@@ -11,17 +11,19 @@ import polars as pl
 from polyarm.inference.log import Log
 from polyarm.inference.offpolicy.estimates import Assessment, Estimate, Rewards
 from polyarm.reports.evaluation.appraisal import Appraisal
+from polyarm.reports.evaluation.table import view
+from polyarm.reports.saving import write
 from polyarm.reports.text import distinct
+from polyarm.reports.view import Shown, View
 
 if TYPE_CHECKING:
     import altair as alt
-    from rich.console import RenderableType
 
 _FIGURES = ("value", "low", "high", "effective_size", "overlap")
 _SCHEMA = {"policy": pl.String, "estimator": pl.String} | dict.fromkeys(_FIGURES, pl.Float64)
 
 
-class Evaluation:
+class Evaluation(Shown):
     """What each policy would have earned a decision, as far as a log can tell."""
 
     def __init__(
@@ -120,21 +122,7 @@ class Evaluation:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the report (.html), the chart (.png, .svg, .pdf) or summary (.csv, .parquet)."""
-        from polyarm.reports.saving import write
-
         write(path, self.summary, self.html, self.plot)
 
-    def __rich__(self) -> "RenderableType":
-        from polyarm.reports.evaluation.table import TerminalView
-
-        return TerminalView(self.appraisal)
-
-    def __repr__(self) -> str:
-        from polyarm.reports.terminal import plain_text
-
-        return "\n".join([plain_text(self), *self.notes])
-
-    def _repr_html_(self) -> str:
-        from polyarm.reports.evaluation.table import notebook_html
-
-        return notebook_html(self.appraisal)
+    def _view(self) -> View:
+        return view(self.appraisal)

@@ -1,41 +1,24 @@
 """The charts of an analysed log."""
 
 from functools import partial
-from typing import Any
 
 import altair as alt
 import polars as pl
 
-from polyarm.errors import InputError, suggest
 from polyarm.reports import rows, theme
 from polyarm.reports.analysis import table
 from polyarm.reports.analysis.standings import Standings
-from polyarm.reports.charts import Panel
 from polyarm.reports.lines import lines_with_bands
-from polyarm.reports.text import printable
+from polyarm.reports.panels import Panel, overview, pick
 
-MOST_DRAWN = 6  # with the control, as many as there are colours
 _MOST_INTERVALS = 12
 _GREY = "#9aa5b1"
 
 
 def chart(standings: Standings, kind: str = "overview") -> alt.TopLevelMixin:
-    """One of the `panels`, or an overview of them all."""
-    by_kind = panels(standings)
-    if kind in by_kind:
-        return theme.styled(by_kind[kind].titled())
-    if kind != "overview":
-        raise InputError(f"This log has no chart {kind!r}. {suggest(kind, ['overview', *by_kind])}")
-    drawn = [panel.titled() for panel in by_kind.values()]
-    apart: dict[str, Any] = {"color": "independent", "strokeDash": "independent"}
-    columns = [
-        alt.VConcatChart(vconcat=column, spacing=28).resolve_scale(**apart)
-        for column in (drawn[::2], drawn[1::2])
-        if column
-    ]
-    title = theme.page_title(printable(standings.name), standings.verdict)
-    overview = alt.HConcatChart(hconcat=columns, title=title, spacing=48)
-    return theme.styled(overview.resolve_scale(**apart))
+    by_kind, title = panels(standings), theme.page_title(standings.name, standings.verdict)
+    shown = [*by_kind.values()]
+    return pick(kind, by_kind, partial(overview, [shown[::2], shown[1::2]], title))
 
 
 def panels(standings: Standings) -> dict[str, Panel]:
@@ -71,7 +54,7 @@ def panels(standings: Standings) -> dict[str, Panel]:
 
 def coloured(standings: Standings, most: int) -> pl.DataFrame:
     """The leaders, with a colour for those that are followed over time and grey for the rest."""
-    drawn = standings.leaders(MOST_DRAWN)["position"].sort()
+    drawn = standings.followed["position"]
     colours = {position: theme.colour(place) for place, position in enumerate(drawn)}
     colour = pl.col("position").replace_strict(colours, default=_GREY)
     return standings.leaders(most).with_columns(colour=colour)
@@ -121,8 +104,8 @@ def _curves(standings: Standings, name: str) -> dict[str, pl.DataFrame]:
     curves = standings.curves
     x = pl.col("time" if "time" in curves.columns else "trials")
     points = curves.select("low", "high", x=x.dt.epoch("ms") if _dated(standings) else x, y=name)
-    drawn = standings.leaders(MOST_DRAWN).sort("position").select("label", "position")
-    return {label: points.gather_every(len(standings.summary), at) for label, at in drawn.rows()}
+    drawn = standings.followed["label"]
+    return {label: points.gather_every(len(drawn), at) for at, label in enumerate(drawn)}
 
 
 def _moments(standings: Standings) -> alt.X:

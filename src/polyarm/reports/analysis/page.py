@@ -1,20 +1,15 @@
-"""The report of an analysed log: one HTML file with no script."""
+"""The report of an analysed log."""
 
-from polyarm.reports import images, markup, theme
+from polyarm.reports import markup
 from polyarm.reports.analysis import charts, table
 from polyarm.reports.analysis.standings import Standings
 
 
 def report(standings: Standings) -> str:
-    """The verdict, the ranked table and notes, the charts, and what they all assume."""
-    panels = charts.panels(standings).values() if standings.summary["count"].sum() else []
     return markup.render(
         "analysis.html",
-        **table.page_values(standings),
+        view=table.view(standings),
         colours=charts.coloured(standings, table.MOST_ROWS)["colour"].to_list(),
-        notes=standings.notes,
+        panels=charts.panels(standings).values() if standings.summary["count"].sum() else [],
         assumptions=standings.assumptions,
-        figures=[
-            (panel.title, panel.reading, images.svg(theme.styled(panel.draw()))) for panel in panels
-        ],
     )

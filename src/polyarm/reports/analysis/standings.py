@@ -1,13 +1,14 @@
 """What the analysis of a log found: all that its report is drawn from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
-from polyarm.reports.text import distinct
+from polyarm.reports.text import distinct, shortened
 
-_LONGEST_LABEL = 170
+_MOST_FOLLOWED = 6  # with the control, as many as there are colours
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,8 @@ class Standings:
         summary: A row an arm: arm, count, mean, low, high and verdict; with a control, also
             difference and lift, each with a `_low` and a `_high`.
         ranking: The rows of `summary`, from the best arm to the worst.
-        curves: Every arm at each moment: trials, time (if known), arm, share, mean, low, high.
+        history: Gives the arms in these rows of `summary` at each moment: trials, time (if known),
+            arm, share, mean, low and high.
     """
 
     name: str
@@ -35,7 +37,7 @@ class Standings:
     notes: tuple[str, ...]
     summary: pl.DataFrame
     ranking: Sequence[int]
-    curves: pl.DataFrame
+    history: Callable[[Sequence[int]], pl.DataFrame]
 
     @property
     def level(self) -> str:
@@ -51,8 +53,13 @@ class Standings:
         shown = ranked.filter(
             (pl.col("rank") <= most) | pl.col("position").eq_missing(self.control)
         )
-        names = (
-            arm if len(arm) <= _LONGEST_LABEL else f"{arm[:_LONGEST_LABEL]}…"
-            for arm in shown["arm"]
-        )
-        return shown.with_columns(label=pl.Series(distinct(names)))
+        return shown.with_columns(label=pl.Series(distinct(map(shortened, shown["arm"]))))
+
+    @cached_property
+    def followed(self) -> pl.DataFrame:
+        """The leaders that are drawn over time, in the log's order."""
+        return self.leaders(_MOST_FOLLOWED).sort("position")
+
+    @cached_property
+    def curves(self) -> pl.DataFrame:
+        return self.history(self.followed["position"].to_list())

@@ -1,20 +1,23 @@
 """The arms as a ranked table of text, for a terminal, a notebook and the page."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
 
 import polars as pl
-from rich.console import Console, ConsoleOptions, RenderResult
 
 from polyarm.reports.analysis.standings import Standings
-from polyarm.reports.terminal import as_literal, bare_table
-from polyarm.reports.text import decimals_for, number, printable
+from polyarm.reports.text import decimals_for, number
+from polyarm.reports.view import Columns, TextTable, View
 
 MOST_ROWS = 30
 
 
-def settings(standings: Standings) -> dict[str, str]:
+def view(standings: Standings) -> View:
+    cells = _columns(standings)
+    table = TextTable(cells, has_winner="best" in cells["Verdict"])
+    return View(standings.name, _settings(standings), [table], standings.verdict, standings.notes)
+
+
+def _settings(standings: Standings) -> dict[str, str]:
     arms = len(standings.summary)
     return {
         "trials": f"{standings.summary['count'].sum():,}",
@@ -24,8 +27,7 @@ def settings(standings: Standings) -> dict[str, str]:
     } | ({"weights": "1/probability"} if standings.weighted else {})
 
 
-def columns(standings: Standings) -> dict[str, list[str]]:
-    """The table by heading."""
+def _columns(standings: Standings) -> Columns:
     rows = standings.leaders(MOST_ROWS)
     written = mean_format(standings, rows)
     table = {
@@ -61,39 +63,6 @@ def gains(standings: Standings, rows: pl.DataFrame) -> list[str]:
         span = "" if low is None else f" ({_span(written, low, high)})"
         cells.append("control" if arm == standings.control else written(gain) + span)
     return cells
-
-
-def page_values(standings: Standings) -> dict[str, object]:
-    """What a template needs to show the table."""
-    return {
-        "problem": printable(standings.name),
-        "settings": settings(standings),
-        "columns": columns(standings),
-        "verdict": standings.verdict,
-    }
-
-
-def notebook_html(standings: Standings) -> str:
-    from polyarm.reports.markup import render
-
-    return render("analysis_notebook.html", **page_values(standings), notes=standings.notes)
-
-
-@dataclass(frozen=True)
-class TerminalView:
-    standings: Standings
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        literal, table, cells = partial(as_literal, options), bare_table(), columns(self.standings)
-        for heading in cells:
-            table.add_column(heading, justify="left" if heading in ("Arm", "Verdict") else "right")
-        for row in zip(*cells.values(), strict=True):
-            stacked = (cell.replace(" (", "\n(") for cell in row[2:])
-            style = "bold" if row[-1] == "best" else None
-            table.add_row(*map(literal, (*row[:2], *stacked)), style=style)
-        line = "; ".join(f"{name}: {value}" for name, value in settings(self.standings).items())
-        yield from (literal(printable(self.standings.name), "bold"), literal(line, "dim"), "")
-        yield from (table, "", literal(self.standings.verdict))
 
 
 def _percentage(share: float | None) -> str:

@@ -6,16 +6,11 @@ from functools import cached_property
 
 import polars as pl
 
+from polyarm.reports.multiplicity import widening
 from polyarm.reports.text import decimals_for, listed, number
 
-ESTIMATORS = {
-    "ips": "IPS",
-    "snips": "SNIPS",
-    "direct": "direct",
-    "dr": "doubly robust",
-    "replay": "replay",
-}
 _TRUSTED = ("dr", "snips", "replay")  # the first of these that a policy has speaks for it
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -67,15 +62,27 @@ class Appraisal:
             which = self.ranked["label"][0] if len(self.ranked) == 1 else "these policies"
             return f"The log cannot tell with any confidence what {which} would earn."
         label, value, low, high = told.select("label", "value", "low", "high").row(0)
-        logged, logged_low, logged_high = self.logged
-        standing = "which cannot be told from"
-        if low > logged_high or high < logged_low:
-            standing = "better than" if (low > logged_high) != self.minimize else "worse than"
         rivals = told[1:].filter(pl.col("high") >= low, pl.col("low") <= high)["label"].to_list()
-        rivals[3:] = [f"{len(rivals) - 3:,} more"] if rivals[3:] else []
         has = "looks best, with" if len(told) > 1 else "would have"
         return (
-            f"{label} {has} a mean {self.outcome} "
-            f"of {self.written(value)} ({self.span(low, high)}), {standing} the log's own "
-            f"{self.written(logged)}."
-        ) + (f" It is not clearly ahead of {listed(rivals)}." if rivals else "")
+            f"{label} {has} a mean {self.outcome} of {self.written(value)} "
+            f"({self.span(low, high)}), {self._against_log(value, low, high, len(told))}."
+        ) + (f" It is not clearly ahead of {listed(rivals, _MOST_NAMED)}." if rivals else "")
+
+    def _against_log(self, value: float, low: float, high: float, policies: int) -> str:
+        """The best of many estimates owes something to luck, so more is asked of it."""
+        logged, logged_low, logged_high = self.logged
+        own = f"the log's own {self.written(logged)}"
+        better = (value > logged) != self.minimize
+        if low <= logged_high and high >= logged_low:
+            return f"which cannot be told from {own}"
+        if not better:
+            return f"worse than {own}"
+        margin, lead = (
+            (high - value, logged_low - value)
+            if self.minimize
+            else (value - low, value - logged_high)
+        )
+        if lead > widening(policies) * margin:
+            return f"better than {own}"
+        return f"but the best of {policies:,} policies could beat {own} by as much through luck"

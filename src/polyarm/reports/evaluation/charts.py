@@ -1,16 +1,24 @@
 """The chart of policies evaluated on a log."""
 
+from functools import partial
+
 import altair as alt
 import polars as pl
 
 from polyarm.reports import rows, theme
 from polyarm.reports.evaluation.appraisal import Appraisal
+from polyarm.reports.panels import Panel
 from polyarm.reports.text import printable
 
 MOST_DRAWN = 30
 
 
-def intervals(appraisal: Appraisal) -> alt.LayerChart:
+def panel(appraisal: Appraisal) -> Panel:
+    reading = "A long line means that few rows bear on that policy."
+    return Panel("Each policy beside the log", reading, partial(_intervals, appraisal))
+
+
+def _intervals(appraisal: Appraisal) -> alt.LayerChart:
     """A row for the log itself, and one for each policy from best to worst."""
     best = appraisal.ranked.head(MOST_DRAWN).select("label", "value", "low", "high", "position")
     lines: list[tuple[object, ...]] = [("The log itself", *appraisal.logged, theme.MUTED)]
@@ -23,6 +31,7 @@ def intervals(appraisal: Appraisal) -> alt.LayerChart:
 
 def chart(appraisal: Appraisal) -> alt.TopLevelMixin:
     title = alt.Title(
-        theme.wrapped(printable(appraisal.name), 50), subtitle=theme.wrapped(appraisal.verdict)
+        theme.wrapped(printable(appraisal.name), theme.TITLE_LETTERS),
+        subtitle=theme.wrapped(appraisal.verdict),
     )
-    return theme.styled(intervals(appraisal).properties(title=title))
+    return theme.styled(_intervals(appraisal).properties(title=title))

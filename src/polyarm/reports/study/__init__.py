@@ -1,1 +1,1 @@
-"""The report of a study."""
+"""The tables, charts and page of a study, drawn from its scores alone."""

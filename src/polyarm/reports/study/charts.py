@@ -1,60 +1,80 @@
 """The parameter study: each family's mean reward against its parameter, as in Figure 2.6."""
 
-from typing import Any
+import math
+from dataclasses import replace
+from functools import partial
 
 import altair as alt
 import polars as pl
 
 from polyarm.reports import theme
 from polyarm.reports.lines import lines_with_bands
-from polyarm.reports.study.scores import MOST_PROBLEMS, Scores
+from polyarm.reports.panels import Panel, overview
+from polyarm.reports.study import table
+from polyarm.reports.study.scores import Scores
 
-MOST_FAMILIES = 14  # with the least regret, in one chart
-WIDE_RANGE = 10  # the ratio of ends past which the axis is logarithmic
+_MOST_FAMILIES = 14  # with the least regret, in one chart
+_MOST_DOTS = 30  # on one line
+_WIDE_RANGE = 10  # the ratio of ends past which the axis is logarithmic
+_READING = (
+    "Each policy against its parameter, with any others at their best. A level line has none to "
+    "vary."
+)
 
 
-def parameter_study(scores: Scores, problem: str) -> alt.LayerChart:
-    """A family's other parameters are at their best. One with none to vary is a level line."""
-    rows = scores.results.filter(problem=problem)
+def chart(scores: Scores) -> alt.TopLevelMixin:
+    named = zip(scores.shown_problems, panels(scores), strict=True)
+    shown, view = [replace(panel, title=problem) for problem, panel in named], table.view(scores)
+    return overview([shown[::2], shown[1::2]], theme.page_title(view.title, view.verdict))
+
+
+def panels(scores: Scores) -> list[Panel]:
+    return [
+        Panel("Parameter study", _READING, partial(_parameter_study, scores, problem))
+        for problem in scores.shown_problems
+    ]
+
+
+def _parameter_study(scores: Scores, problem: str) -> alt.LayerChart:
+    shown = scores.best_on(problem)["family"].head(_MOST_FAMILIES)
+    rows = scores.results.filter(pl.col("family").is_in(shown.implode()), problem=problem)
     values = rows["value"].drop_nulls().unique().sort()
-    ends = [values[0], values[-1]] if len(values) else [0.0]
-    shown = set(scores.best.filter(problem=problem).bottom_k(MOST_FAMILIES, by="regret")["family"])
-    series = {}
+    ends = pl.DataFrame({"x": [values[0], values[-1]] if len(values) else [0.0]})
+    series, positions, dotted = {}, [], []
     for (family, parameter), own in rows.group_by("family", "parameter", maintain_order=True):
-        if family in shown:
-            points = _points(own)
-            if parameter is None:
-                series[family] = pl.DataFrame({"x": ends}).join(points.drop("x"), how="cross")
-            else:
-                series[f"{family}, by {parameter}"] = points
+        points = _points(own)
+        if parameter is None:
+            series[family] = ends.join(points.drop("x"), how="cross")
+        else:
+            series[label := f"{family}, by {parameter}"] = points
+            dotted += [label] if len(points) <= _MOST_DOTS else []
+        positions.append(scores.families.index(family))
 
-    log = ends[0] > 0 and ends[-1] >= WIDE_RANGE * ends[0]
     names = ", ".join(rows["parameter"].drop_nulls().unique(maintain_order=True))
-    scale = alt.Scale(type="log" if log else "linear", nice=False)
-    axis = alt.Axis(format="~g") if names else None
-    x = alt.X("x:Q", title=theme.wrapped(names), scale=scale, axis=axis)
     outcome = "cost" if rows["minimize"][0] else "reward"
     title = f"Mean {outcome} over {rows['steps'][0]:,} steps"
-    return lines_with_bands(series, x, alt.Y("y:Q", title=title, scale=alt.Scale(zero=False)))
+    y = alt.Y("y:Q", title=title, scale=alt.Scale(zero=False))
+    return lines_with_bands(series, _axis(values, names), y, positions=positions, dotted=dotted)
+
+
+def _axis(values: pl.Series, names: str) -> alt.X:
+    if values.is_empty():
+        return alt.X("x:Q", axis=None)
+    x, positive = alt.X("x:Q", title=theme.wrapped(names)), values.filter(values > 0)
+    if values[0] < 0 or len(positive) < 2 or positive[-1] < _WIDE_RANGE * positive[0]:
+        return x.scale(zero=False, nice=False).axis(format="~g")
+    first, last = math.log10(positive[0]), math.log10(positive[-1])
+    if values[0] > 0:
+        return x.scale(type="log", nice=False).axis(format="~g")
+    ticks = [0, *(10.0**power for power in range(math.ceil(first), math.floor(last) + 1))]
+    return x.scale(type="symlog", constant=positive[0], nice=False).axis(
+        values=ticks, tickCount=len(ticks), labelExpr="format(datum.value, '~g')"
+    )
 
 
 def _points(rows: pl.DataFrame) -> pl.DataFrame:
     """Bands are the regret's interval, which leaves out the luck that all settings share."""
-    margin, reward = (
-        (pl.col("regret_high") - pl.col("regret")) / pl.col("steps"),
-        pl.col("mean_reward"),
-    )
+    margin = (pl.col("regret_high") - pl.col("regret")) / pl.col("steps")
+    reward = pl.col("mean_reward")
     best = rows.sort("regret").unique("value", keep="first").sort("value")
     return best.select(x="value", y=reward, low=reward - margin, high=reward + margin)
-
-
-def overview(scores: Scores) -> alt.TopLevelMixin:
-    panels = [
-        parameter_study(scores, problem).properties(title=theme.wrapped(problem, 50))
-        for problem in scores.problems[:MOST_PROBLEMS]
-    ]
-    apart: dict[str, Any] = {"color": "independent", "strokeDash": "independent"}
-    rows = [
-        alt.hconcat(*panels[at : at + 2]).resolve_scale(**apart) for at in range(0, len(panels), 2)
-    ]
-    return theme.styled(alt.vconcat(*rows, spacing=30).resolve_scale(**apart))

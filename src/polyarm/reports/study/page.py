@@ -1,23 +1,16 @@
-"""The report of a study: one HTML file with no script."""
+"""The report of a study."""
 
-from polyarm.reports import images, markup, theme
-from polyarm.reports.study import charts, tables
-from polyarm.reports.study.scores import MOST_PROBLEMS, Scores
+from polyarm.reports import markup, theme
+from polyarm.reports.study import charts, table
+from polyarm.reports.study.scores import Scores
 
 
 def report(scores: Scores) -> str:
-    problems = {
-        problem: (
-            tables.best(scores, problem),
-            images.svg(theme.styled(charts.parameter_study(scores, problem))),
-        )
-        for problem in scores.problems[:MOST_PROBLEMS]
-    }
+    colour_of = {family: theme.colour(at) for at, family in enumerate(scores.families)}
+    rows = [*map(scores.best_on, scores.shown_problems), scores.ranking]
     return markup.render(
         "study.html",
-        name=scores.name,
-        settings=tables.settings(scores),
-        ranking=tables.ranking(scores),
-        notes=scores.notes,
-        problems=problems,
+        view=table.view(scores),
+        colours=[[colour_of[family] for family in each["family"]] for each in rows],
+        panels=charts.panels(scores),
     )

@@ -10,6 +10,8 @@ MOST_PROBLEMS = 24  # that are shown one by one
 
 @dataclass(frozen=True)
 class Scores:
+    """`results` has a row for each setting on each problem, and `best` one for each family."""
+
     name: str
     results: pl.DataFrame
     best: pl.DataFrame
@@ -18,6 +20,14 @@ class Scores:
     @cached_property
     def problems(self) -> list[str]:
         return self.best["problem"].unique(maintain_order=True).to_list()
+
+    @property
+    def shown_problems(self) -> list[str]:
+        return self.problems[:MOST_PROBLEMS]
+
+    def best_on(self, problem: str) -> pl.DataFrame:
+        """Each family's best setting, from the least regret to the most."""
+        return self.best.filter(problem=problem).sort("regret", maintain_order=True)
 
     @cached_property
     def families(self) -> list[str]:

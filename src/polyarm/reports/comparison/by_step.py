@@ -6,8 +6,9 @@ import altair as alt
 import numpy as np
 import polars as pl
 
-from polyarm.reports import binning, labels, summary, theme
-from polyarm.reports.findings import Findings
+from polyarm.reports import binning, theme
+from polyarm.reports.comparison import labels, summary
+from polyarm.reports.comparison.findings import Findings
 from polyarm.reports.lines import lines_with_bands
 
 _HEADROOM = 2  # times the highest regret, where a yardstick is cut off
@@ -20,7 +21,7 @@ def regret(findings: Findings) -> alt.LayerChart:
     y, rate = alt.Y("y:Q", title="Regret", scale=scale), findings.lai_robbins
     if rate is not None:
         curves[f"Lai–Robbins rate, {summary.lai_robbins(findings)}"] = _logarithm(findings, rate)
-    return lines_with_bands(curves, steps_axis(findings), y, yardstick=rate is not None)
+    return lines_with_bands(curves, _steps_axis(findings), y, yardstick=rate is not None)
 
 
 def _logarithm(findings: Findings, rate: float) -> pl.DataFrame:
@@ -45,6 +46,14 @@ def optimal_share(findings: Findings) -> alt.LayerChart:
     return _averaged(findings, curves, y)
 
 
+def spending(findings: Findings) -> alt.LayerChart:
+    points = findings.curves.select("policy", x="step", y="spent")
+    curves = {name: binning.thinned(own) for name, own in labels.split(findings, points).items()}
+    bare = {name: curve.with_columns(low=None, high=None) for name, curve in curves.items()}
+    y = alt.Y("y:Q", title="Share of the budget").scale(domain=[0, 1]).axis(format="%")
+    return lines_with_bands(bare, _steps_axis(findings), y)
+
+
 def finished(findings: Findings) -> alt.LayerChart:
     curves = _curves(findings, "finished")
     # From just before the first run ends to when the last does, on a scale that suits that span.
@@ -65,18 +74,18 @@ def _averaged(findings: Findings, curves: dict[str, pl.DataFrame], y: alt.Y) -> 
     width = binning.steady_width([curve["y"] for curve in curves.values()])
     binned = {name: binning.averaged(curve, width) for name, curve in curves.items()}
     if width == 1:
-        return lines_with_bands(binned, steps_axis(findings), y)
+        return lines_with_bands(binned, _steps_axis(findings), y)
 
     # The bands are still those of one step. With rare rewards they would dwarf the averages.
     band, span = pl.col("high") - pl.col("low"), pl.max("y") - pl.min("y")
     if pl.concat(binned.values()).select(band.median() > 2 * span).item():
         bare = {name: curve.with_columns(low=None, high=None) for name, curve in binned.items()}
-        x = steps_axis(findings, " (smoothed; bands too wide to draw)")
+        x = _steps_axis(findings, " (smoothed; bands too wide to draw)")
         return lines_with_bands(bare, x, y.scale(zero=True))
-    return lines_with_bands(binned, steps_axis(findings, " (smoothed)"), y)
+    return lines_with_bands(binned, _steps_axis(findings, " (smoothed)"), y)
 
 
-def steps_axis(findings: Findings, remark: str = "") -> alt.X:
+def _steps_axis(findings: Findings, remark: str = "") -> alt.X:
     title = "% of each group's length" if findings.groups > 1 else "Step"
     last = findings.curves.select(pl.max("step")).item()
     return (

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from polyarm.reports.findings import Findings
-from polyarm.reports.labels import ranked
+from polyarm.reports.comparison.findings import Findings
+from polyarm.reports.comparison.labels import ranked
+from polyarm.reports.view import Columns
 
 
-def columns(findings: Findings) -> dict[str, list[str]]:
+def columns(findings: Findings) -> Columns:
     """The ranked table as text, by heading."""
     rows = ranked(findings).to_dicts()
     return {

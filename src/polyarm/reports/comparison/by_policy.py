@@ -1,22 +1,24 @@
 """The charts that give each policy a row, best first."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 import altair as alt
 import polars as pl
 
-from polyarm.reports import labels, rows, summary, theme
-from polyarm.reports.findings import Findings
-from polyarm.reports.text import decimals_for, distinct, number
+from polyarm.reports import rows, theme
+from polyarm.reports.comparison import labels, summary
+from polyarm.reports.comparison.findings import Findings
+from polyarm.reports.text import decimals_for, distinct, number, shortened
 
 _MOST_ARMS = 10
-_LONGEST_ARM_NAME = 170
 _QUANTILES = {"q05": 0.05, "q25": 0.25, "x": 0.5, "q75": 0.75, "q95": 0.95, "worst": 1.0}
 
 
 def difference(findings: Findings) -> alt.LayerChart:
-    gaps = policy_rows(findings).select(
+    gaps = _policy_rows(findings).select(
         "label",
         "colour",
         x="behind_best",
@@ -32,7 +34,7 @@ def spread(findings: Findings) -> alt.LayerChart:
     measure = "pulls" if findings.searches else "regret"
     method: Literal["equiprobable", "linear"] = "equiprobable" if findings.searches else "linear"
     runs = labels.split(findings, findings.totals.select("policy", measure))
-    policies = policy_rows(findings)
+    policies = _policy_rows(findings)
     wanted = [pl.col(measure).quantile(q, method).alias(name) for name, q in _QUANTILES.items()]
     quantiles = pl.concat(runs[label].select(wanted) for label in policies["label"])
     decimals = 0 if findings.searches else decimals_for(quantiles["x"])
@@ -51,21 +53,43 @@ def pulls(findings: Findings) -> alt.LayerChart:
             shares[label].append(sum(by_arm.values()))
 
     ticks, key = _arm_ticks(distinct(arms.cast(pl.String)), has_rest)
-    largest = max(map(max, shares.values())) or 1.0
+    title = "Arm, by the rank of its true mean" if findings.ranked_arms else "Arm, best first"
+    title = "Distance from the best point, as a share of a side" if findings.points else title
+    return _bars(findings, shares, _percentage, ticks, [title, *key])
+
+
+def _percentage(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+
+
+def places(findings: Findings, table: pl.DataFrame) -> alt.LayerChart:
+    earned = {name: own["reward"].to_list() for name, own in labels.split(findings, table).items()}
+    written = partial(number, decimals=decimals_for([max(table["reward"]) or 1.0]) - 1)
+    ticks = [str(place) for place in table["place"].unique(maintain_order=True)]
+    return _bars(findings, earned, written, ticks, ["Place in the list"])
+
+
+def _bars(
+    findings: Findings,
+    values: dict[str, list[float]],
+    written: Callable[[float], str],
+    ticks: list[str],
+    title: list[str],
+) -> alt.LayerChart:
+    """For each policy's label, a bar at each tick."""
+    largest = max(map(max, values.values())) or 1.0
     bars = pl.DataFrame(
         {
             "label": label,
             "colour": colour,
             "detail": "",
             "x": ticks,
-            "size": [share / largest for share in shares[label]],
-            "caption": [f"{s:.1%}" if 0 < s < 0.0995 else f"{s:.0%}" for s in shares[label]],
+            "size": [value / largest for value in values[label]],
+            "caption": [*map(written, values[label])],
         }
-        for label, colour in policy_rows(findings).select("label", "colour").iter_rows()
+        for label, colour in _policy_rows(findings).select("label", "colour").iter_rows()
     )
-    title = "Arm, by the rank of its true mean" if findings.ranked_arms else "Arm, best first"
-    title = "Distance from the best point, as a share of a side" if findings.points else title
-    x = alt.X("x:N", title=[title, *key]).scale(domain=ticks, paddingInner=0.15)
+    x = alt.X("x:N", title=title).scale(domain=ticks, paddingInner=0.15)
     return rows.bars(bars, x.axis(labelAngle=0, ticks=False, titleAnchor="start", labelPadding=4))
 
 
@@ -106,11 +130,10 @@ def _arm_ticks(names: list[str], has_rest: bool) -> tuple[list[str], list[str]]:
     letters = [chr(ord("A") + place) for place in range(len(names))]
     key = []
     for letter, name in zip(letters, names, strict=True):
-        ending = "…" if len(name) > _LONGEST_ARM_NAME else ""
-        key += theme.wrapped(f"{letter}: {name[:_LONGEST_ARM_NAME]}{ending}")
+        key += theme.wrapped(f"{letter}: {shortened(name)}")
     return letters + rest, key + rest_key
 
 
-def policy_rows(findings: Findings) -> pl.DataFrame:
+def _policy_rows(findings: Findings) -> pl.DataFrame:
     ranked = labels.ranked(findings)
     return ranked.with_columns(colour=pl.Series(map(theme.colour, ranked["position"])))

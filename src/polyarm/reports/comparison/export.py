@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from polyarm.errors import InputError, suggest
-from polyarm.reports.findings import Findings
+from polyarm.reports.comparison.findings import Findings
 from polyarm.reports.saving import check_path, write
 
 if TYPE_CHECKING:
@@ -26,12 +26,12 @@ def save(findings: Findings, path: str | os.PathLike[str], table: str = "summary
 
     # Only pictures wait for Altair's import.
     def page() -> str:
-        from polyarm.reports.page import report
+        from polyarm.reports.comparison.page import report
 
         return report(findings)
 
     def overview() -> "alt.TopLevelMixin":
-        from polyarm.reports.charts import chart
+        from polyarm.reports.comparison.charts import chart
 
         return chart(findings)
 

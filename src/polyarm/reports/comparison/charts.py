@@ -1,15 +1,14 @@
 """The charts of a comparison: what each is called, how to read it, and the overview."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import altair as alt
 
-from polyarm.errors import InputError, suggest
-from polyarm.reports import by_policy, by_set, by_step, summary, theme
-from polyarm.reports.findings import Findings
-from polyarm.reports.text import printable
+from polyarm.reports import theme
+from polyarm.reports.comparison import by_policy, by_step, summary
+from polyarm.reports.comparison.findings import Findings
+from polyarm.reports.panels import Panel, overview, pick
 
 _MOST_STACKED = 8  # with more policies, each chart of rows is tall enough to be a column
 _BY_REWARD = "The arms that pay most are on the left, and may not be the best for their cost."
@@ -19,40 +18,22 @@ _LAI_ROBBINS = (
 )
 
 
-@dataclass(frozen=True)
-class Panel:
-    """A chart not yet drawn, and a sentence on how to read it."""
-
-    title: str
-    reading: str
-    draw: Callable[[], alt.LayerChart]
-
-    def titled(self) -> alt.LayerChart:
-        return self.draw().properties(title=self.title)
-
-
 def chart(findings: Findings, kind: str = "overview") -> alt.TopLevelMixin:
-    """One of the `panels`, or an overview of them all."""
-    by_kind = panels(findings)
-    if kind in by_kind:
-        return theme.styled(by_kind[kind].titled())
-    if kind != "overview":
-        raise InputError(f"There is no chart {kind!r}. {suggest(kind, ['overview', *by_kind])}")
+    return pick(kind, panels(findings), partial(_overview, findings))
 
+
+def _overview(findings: Findings) -> alt.TopLevelMixin:
+    by_kind, view = panels(findings), summary.view(findings)
     curves = ["regret", "reward", "spending" if findings.budgeted else "optimal_share"]
     rows = ["difference", "places" if "places" in by_kind else "spread", "pulls"]
     if findings.searches:
         curves, rows = ["finished"], ["spread", "pulls"]
     stacked = len(findings.summary) <= _MOST_STACKED
     layout = [curves, rows] if stacked else [curves, *([name] for name in rows)]
-    columns = [
-        alt.VConcatChart(vconcat=[by_kind[name].titled() for name in column], spacing=28)
-        for column in layout
-    ]
-    sentences = summary.settings_line(findings), summary.verdict(findings)
-    title = theme.page_title(printable(findings.problem), *sentences)
-    overview = alt.HConcatChart(hconcat=columns, title=title, spacing=48)
-    return theme.styled(overview.resolve_scale(color="independent", strokeDash="independent"))
+    return overview(
+        [[by_kind[name] for name in column] for column in layout],
+        theme.page_title(view.title, view.settings_line, view.verdict),
+    )
 
 
 def panels(findings: Findings) -> dict[str, Panel]:
@@ -98,7 +79,7 @@ def panels(findings: Findings) -> dict[str, Panel]:
         shown["places"] = Panel(
             "Clicks at each place",
             "What each place in the list earns in a step, on average.",
-            partial(by_set.places, findings, findings.places),
+            partial(by_policy.places, findings, findings.places),
         )
     return _with_budget(shown, findings) if findings.budgeted else shown
 
@@ -111,7 +92,7 @@ def _with_budget(shown: dict[str, Panel], findings: Findings) -> dict[str, Panel
     spending = Panel(
         "Spending",
         "The share of the budget spent so far. A line that reaches the top early has run out.",
-        partial(by_set.spending, findings),
+        partial(by_step.spending, findings),
     )
     del shown["optimal_share"]
     return {"regret": replace(shown.pop("regret"), reading=regret), "spending": spending, **shown}

@@ -16,7 +16,7 @@ def belief_chart(policy: str, belief: pl.DataFrame) -> alt.TopLevelMixin:
     """A curve over one feature, a map over the first two, or else a curve over the arms' order."""
     names = [name for name in belief.columns if name.startswith(FEATURE)]
     names = [name for name in names if belief[name].n_unique() > 1][:2]
-    titles = [printable(name.removeprefix(FEATURE)) for name in names] or ["Arm, from 0"]
+    titles = [_axis_title(name.removeprefix(FEATURE)) for name in names] or ["Arm, from 0"]
     places = [belief[name] for name in names] or [pl.int_range(len(belief), eager=True)]
     rows = belief.select("rewards", "average", "mean", "low", "high")
     rows = rows.with_columns(**dict(zip("xy", places, strict=False)))
@@ -46,6 +46,11 @@ def belief_chart(policy: str, belief: pl.DataFrame) -> alt.TopLevelMixin:
         ]
         reading = "A ring is an arm that was tried, sized by its rewards."
     return _finished(layers, f"What {policy} believes", reading)
+
+
+def _axis_title(feature: str) -> str:
+    """The features of a list are named by their places in it."""
+    return f"Feature {feature}" if feature.isdigit() else printable(feature)
 
 
 def points_chart(policy: str, box: Box, points: np.ndarray) -> alt.TopLevelMixin:

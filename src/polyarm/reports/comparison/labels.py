@@ -4,7 +4,7 @@ from collections import Counter
 
 import polars as pl
 
-from polyarm.reports.findings import Findings
+from polyarm.reports.comparison.findings import Findings
 from polyarm.reports.text import distinct
 
 

@@ -2,12 +2,21 @@
 
 import polars as pl
 
-from polyarm.reports import searches
-from polyarm.reports.findings import Findings
-from polyarm.reports.labels import ranked
+from polyarm.reports.comparison import searches
+from polyarm.reports.comparison.findings import Findings
+from polyarm.reports.comparison.labels import ranked
+from polyarm.reports.multiplicity import widening
 from polyarm.reports.text import decimals_for, listed, number, printable
+from polyarm.reports.view import Columns, TextTable, View
 
 _MOST_NAMED = 4  # in a verdict; more are given by their ranks
+_MOST_RANKS = 20
+
+
+def view(findings: Findings) -> View:
+    """What was run, the policies from best to worst, and the verdict."""
+    table = TextTable(columns(findings), has_winner=True)
+    return View(findings.problem, settings(findings), [table], verdict(findings), findings.notes)
 
 
 def outcome(findings: Findings) -> str:
@@ -36,12 +45,7 @@ def lai_robbins(findings: Findings) -> str:
     return "" if rate is None else f"{number(rate, decimals_for([rate]))} ln t"
 
 
-def settings_line(findings: Findings) -> str:
-    """The settings on one line."""
-    return "; ".join(f"{name}: {value}" for name, value in settings(findings).items())
-
-
-def columns(findings: Findings) -> dict[str, list[str]]:
+def columns(findings: Findings) -> Columns:
     """The ranked table as text, by heading."""
     if findings.searches:
         return searches.columns(findings)
@@ -74,17 +78,24 @@ def verdict(findings: Findings) -> str:
         return f"{best} is the only policy, so there is nothing to compare{caveat}."
     if others["behind_best_low"].has_nulls():
         return f"{best} has the least regret, but one run gives no interval, so this may be luck."
-    close = others.filter(pl.col("behind_best_low") <= 0)
-    if close.is_empty():
+    # Only a close runner-up can belie this claim, so it holds for any number of policies (Gutmann
+    # and Maymin, 1987). Ruling some out is a claim for each, and the 5% is then shared.
+    if (others["behind_best_low"] > 0).all():
         return f"{best} has the least regret, and beats every other policy at 95% confidence."
+    factor = widening(len(others), findings.groups * (findings.runs - 1))
+    behind = pl.col("behind_best")
+    close = others.filter(behind <= factor * (behind - pl.col("behind_best_low")))
     if len(close) <= _MOST_NAMED:
         rivals = listed(close["label"].to_list())
     elif len(close) == len(others):
         rivals = "any other policy"
     else:
-        rivals = f"those ranked {listed([str(rank) for rank in sorted(set(close['rank']))])}"
+        ranks = [str(rank) for rank in sorted(set(close["rank"]))]
+        rivals = f"those ranked {listed(ranks, _MOST_RANKS)}"
+    corrected = ", allowing for the number of policies" * (close["behind_best_low"] > 0).any()
     return (
-        f"{best} has the least regret, but is not distinguishable from {rivals} at 95% confidence."
+        f"{best} has the least regret, but is not distinguishable from {rivals} at 95% "
+        f"confidence{corrected}."
     )
 
 

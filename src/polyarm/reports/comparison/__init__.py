@@ -1,0 +1,1 @@
+"""The table, charts and page of a comparison, drawn from its findings alone."""
