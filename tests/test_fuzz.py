@@ -235,10 +235,19 @@ def test_a_huge_file_that_is_no_snapshot_is_not_read(tmp_path):
 STATES = "per_state(ucb, max_states=100_000_000)"
 
 
-def test_a_snapshot_gets_no_room_for_states_that_it_lacks():
-    manifest, arrays = snapshot(STATES)
-    with pytest.raises(pa.SnapshotError, match="10,000,000 states"):
-        load(manifest | {"states": 10**7}, arrays)
+@pytest.mark.parametrize(
+    ("policy", "claim", "cause"),
+    [
+        (STATES, {"states": 10**7}, "too short"),
+        ("lin_ucb", {"columns": {str(name): [] for name in range(1000)}}, "too short"),
+        ("ucb", {"columns": {str(name): [] for name in range(1001)}}, "1,000 columns"),
+        ("lin_ucb", {"arms": [*range(100_000)]}, "does not fit"),
+    ],
+)
+def test_a_snapshot_gets_no_room_for_what_it_only_claims(policy, claim, cause):
+    manifest, arrays = snapshot(policy)
+    with pytest.raises(pa.SnapshotError, match=cause):
+        load(manifest | claim, arrays)
 
 
 @pytest.mark.parametrize("policy", ["ucb", "lin_ucb", STATES])

@@ -19,7 +19,7 @@ class Arms:
 
     def __init__(self, names: Sequence[Arm], founders: Sequence[str] | None = None) -> None:
         self.names, self.founders = tuple(names), founders
-        self.positions = {name: position for position, name in enumerate(names)}
+        self.positions = dict(zip(names, range(len(names)), strict=True))
         self.texts = [*map(str, names)]
         if not names:
             raise InputError("An agent needs at least one arm.")
@@ -71,6 +71,8 @@ def as_names(given: Iterable[Arm] | int) -> list[Arm]:
     listed = counted if isinstance(counted, range) else as_list(counted, "arms")
     if listed[MAX_ARMS:]:
         raise LimitError(f"An agent may have {MAX_ARMS:,} arms.")
+    if set(map(type, listed)) <= {str, int}:
+        return list(listed)
     names = [name.item() if isinstance(name, np.generic) else name for name in listed]
     for name in names:
         if not (isinstance(name, str | int) or (isinstance(name, float) and math.isfinite(name))):
@@ -86,6 +88,8 @@ def names_and_features(arms: Sequence[Arm | Mapping[Arm, Any]]) -> tuple[list[Ar
 
 
 def as_list(given: Any, what: str) -> list[Any]:
+    if type(given) is list:
+        return given[:]
     if isinstance(given, np.ndarray) and given.ndim == 1:
         return given.tolist()
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):

@@ -56,6 +56,22 @@ class Held(NamedTuple):
         return self.array.reshape(self.array.size // max(math.prod(block), 1), *block)
 
 
+class _Offer:
+    """A class, since `contextmanager` would cost more than the choice."""
+
+    def __init__(self, turn: Record, positions: list[int] | None) -> None:
+        self._turn, self._positions = turn, positions
+
+    def __enter__(self) -> None:
+        if self._positions is not None:
+            self._turn.offered.fill(0)
+            self._turn.offered.put(self._positions, 1)
+            self._turn.restricted = True
+
+    def __exit__(self, *_error: object) -> None:
+        self._turn.restricted = False
+
+
 class Core:
     """The records that the steps work on. It is not safe between threads by itself."""
 
@@ -87,6 +103,7 @@ class Core:
 
         self.defers = explains and self.can_defer(1)
         self._explain(explains and not self.defers)
+        self._steps: dict[Callable[..., Any], Callable[..., Any]] = {}
         self.decide = self.step(steps.decide, tickets.table.type)
         self.settle = self.step(steps.settle, tickets.table.type, int, float)
 
@@ -142,7 +159,9 @@ class Core:
 
     def step(self, step: Callable[..., Any], *takes: Any) -> Callable[..., Any]:
         """A kernel that takes the books first, for Python to call."""
-        return for_python(step, self.books.type, *takes)
+        if step not in self._steps:  # Numba's types are slow to hash
+            self._steps[step] = for_python(step, self.books.type, *takes)
+        return self._steps[step]
 
     def _explain(self, wanted: bool) -> None:
         self.turn.explain, self.turn.integrate = wanted, wanted and self.program.samples
@@ -173,17 +192,9 @@ class Core:
             self.fail()
         self.tickets.make_room(1)
 
-    @contextmanager
-    def offering(self, among: Iterable[Arm] | None) -> Iterator[None]:
-        """Limit choices to these arms, if any are given."""
-        if (positions := self.named.offer(among)) is not None:
-            self.turn.offered.fill(0)
-            self.turn.offered[positions] = 1
-            self.turn.restricted = True
-        try:
-            yield
-        finally:
-            self.turn.restricted = False
+    def offering(self, among: Iterable[Arm] | None) -> "_Offer":
+        """Within a `with` block, limit choices to these arms, if any are given."""
+        return _Offer(self.turn, self.named.offer(among))
 
     def draw(self, cells: np.ndarray, explain: bool) -> Record:
         """Make a choice for each row of contexts, which is pending from then on."""

@@ -1,7 +1,7 @@
 """What an agent's choices are handed back as."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, overload
 
@@ -95,6 +95,11 @@ class Decisions(Sequence[Decision]):
             return [self[each] for each in range(len(self))[at]]
         arm = self._names[self._positions[at]]
         return Decision(self._prefix, self._numbers[at], arm, (self._from, at))
+
+    def __iter__(self) -> Iterator[Decision]:
+        prefix, find = self._prefix, self._from
+        for at, (number, arm) in enumerate(zip(self._numbers, self.arms, strict=True)):
+            yield Decision(prefix, number, arm, (find, at))
 
     def _from(self, at: int) -> np.ndarray:
         return self.probabilities[at:]

@@ -12,26 +12,26 @@ import math
 import numpy as np
 from numpy.polynomial import legendre
 
-from polyarm.kernels.compile import kernel, reordering_kernel
+from polyarm.kernels.compile import kernel
 from polyarm.kernels.elementary import exp, log, to_bits
 from polyarm.kernels.random import Key, fork
-from polyarm.kernels.record import PER_ARM, Array, Fields, Lanes, Record
-from polyarm.kernels.record_type import stack
+from polyarm.kernels.record import PER_ARM, Fields, Lanes, Record
+from polyarm.kernels.vectors import WIDTH, Vector, add_product, load, repeated, store, total
 from polyarm.policies.beliefs import BETA, NORMAL
 from polyarm.policies.selection import on_offer
 
-NODES = 8
+NODES = WIDTH  # so that a kind's part of a panel is one vector
 SPENT = 1e-9
 LEAST = 1e-12  # no arm that can be chosen is given a chance of 0
 MOST_PANELS = 10_000  # far more than sound beliefs need
 
 
 def _panel_tables() -> Fields:
-    """Nodes and weights on [0, 1], and the weights that integrate from 0 to each node."""
+    """Nodes and weights on [0, 1], and each node's weights in the integrals from 0 to all nodes."""
     nodes, weights = legendre.leggauss(NODES)
     integrals = legendre.legval(nodes, legendre.legint(np.eye(NODES), lbnd=-1)).T
     partial = integrals @ np.linalg.inv(legendre.legvander(nodes, NODES - 1))
-    return {"node": (nodes + 1) / 2, "weight": weights / 2, "partial": partial.ravel() / 2}
+    return {"node": (nodes + 1) / 2, "weight": weights / 2, "partial": partial.T.ravel() / 2}
 
 
 WORKSPACE: Fields = {
@@ -48,6 +48,8 @@ WORKSPACE: Fields = {
     "kind": Lanes("int64", "arms"),
     **dict.fromkeys(["first", "second", "third", "log_norm", "copies", "below", "won"], PER_ARM),
     **dict.fromkeys(["density", "below_node"], Lanes(rows="arms", each=NODES)),
+    # By node:
+    **dict.fromkeys(["log_win", "log_loss", "all_below"], Lanes(rows=NODES)),
     "origin": 0.0,
     "unit": 0.0,
 }
@@ -136,11 +138,11 @@ def _sweep(w: Record, turn: Record) -> None:
         if not _panel(w, family, x, x - low) > SPENT:
             break
         x = low
-    total = 0.0
+    all_won = 0.0
     for at in range(w.reached):
-        total += w.won[at, 0] * w.copies[at, 0]
+        all_won += w.won[at, 0] * w.copies[at, 0]
     for at in range(w.reached):
-        w.chance[w.kind[at, 0], 0] = max(w.won[at, 0] / total, LEAST)
+        w.chance[w.kind[at, 0], 0] = max(w.won[at, 0] / all_won, LEAST)
 
 
 @kernel
@@ -204,49 +206,75 @@ def _log_norm(family: int, first: float, second: float, third: float) -> float:
 @kernel
 def _panel(w: Record, family: int, x: float, width: float) -> float:
     """Integrate from `x` down by `width`, and return G at the last node."""
-    all_below = stack(np.float64, NODES)
-    for node in range(NODES):
-        _fill_density(w, family, node * w.arms, x - width * w.node[node], width)
-    for node in range(NODES):
-        all_below[node] = exp(_fill_below(w, node))
-    _add_wins(w, all_below)
-    return all_below[NODES - 1]
-
-
-@kernel
-def _fill_density(w: Record, family: int, row: int, x: float, width: float) -> None:
     if family == BETA:
-        softplus = log(1 + exp(-abs(x)))
-        log_win, log_loss = min(x, 0.0) - softplus, min(-x, 0.0) - softplus
-        for at in range(w.reached):
-            power = w.first[at, 0] * log_win + w.second[at, 0] * log_loss
-            w.density[row + at, 0] = width * exp(w.log_norm[at, 0] + power)
-        return
+        _fill_log_beta(w, x, width)
+    else:
+        _fill_log_bell(w, family, x, width)
+    for item in range(w.reached * NODES):
+        w.density[item, 0] = width * exp(w.density[item, 0])
+    _fill_below(w)
+    for item in range(w.reached * NODES):
+        below = w.below_node[item, 0]
+        w.below_node[item, 0] = below = below if below > 1e-100 else 1e-100
+        w.density[item, 0] /= below
+    all_below = repeated(1.0)
     for at in range(w.reached):
-        z, freedom = (x - w.first[at, 0]) / w.second[at, 0], w.third[at, 0]
-        power = z * z if family == NORMAL else (freedom + 1) * log(1 + z * z / freedom)
-        w.density[row + at, 0] = width * exp(w.log_norm[at, 0] - power / 2)
-
-
-@reordering_kernel
-def _fill_below(w: Record, node: int) -> float:
-    """Each F at a node. Returns ln G."""
-    log_all = 0.0
+        all_below = all_below * _power(load(w.below_node, at * NODES), int(w.copies[at, 0]))
+    weights = all_below * load(w.weight, 0)
     for at in range(w.reached):
-        below = w.below[at, 0]
-        for other in range(NODES):
-            below -= w.partial[node * NODES + other] * w.density[other * w.arms + at, 0]
-        below = below if below > 1e-100 else 1e-100
-        w.below_node[node * w.arms + at, 0] = below
-        log_all += w.copies[at, 0] * log(below)
-    return log_all
+        w.won[at, 0] += total(weights * load(w.density, at * NODES))
+    store(w.all_below, 0, all_below)
+    return w.all_below[NODES - 1, 0]
 
 
 @kernel
-def _add_wins(w: Record, all_below: Array) -> None:
+def _fill_log_beta(w: Record, x: float, width: float) -> None:
     for node in range(NODES):
-        row = node * w.arms
-        for at in range(w.reached):
-            mass = w.weight[node] * w.density[row + at, 0]
-            w.won[at, 0] += mass * all_below[node] / w.below_node[row + at, 0]
-            w.below[at, 0] -= mass
+        score = x - width * w.node[node]
+        softplus = log(1 + exp(-abs(score)))
+        w.log_win[node, 0] = min(score, 0.0) - softplus
+        w.log_loss[node, 0] = min(-score, 0.0) - softplus
+    log_win, log_loss = load(w.log_win, 0), load(w.log_loss, 0)
+    for at in range(w.reached):
+        power = repeated(w.first[at, 0]) * log_win + repeated(w.second[at, 0]) * log_loss
+        store(w.density, at * NODES, repeated(w.log_norm[at, 0]) + power)
+
+
+@kernel
+def _fill_log_bell(w: Record, family: int, x: float, width: float) -> None:
+    """The log-densities of normal or Student scores."""
+    scores = repeated(x) - repeated(width) * load(w.node, 0)
+    for at in range(w.reached):
+        z = (scores - repeated(w.first[at, 0])) * repeated(1 / w.second[at, 0])
+        store(
+            w.density, at * NODES, z * z * repeated(1.0 if family == NORMAL else 1 / w.third[at, 0])
+        )
+    for item in range(0 if family == NORMAL else w.reached * NODES):
+        w.density[item, 0] = log(1 + w.density[item, 0])
+    for at in range(w.reached):
+        fall = repeated(0.5 if family == NORMAL else (w.third[at, 0] + 1) / 2)
+        store(
+            w.density, at * NODES, repeated(w.log_norm[at, 0]) - fall * load(w.density, at * NODES)
+        )
+
+
+@kernel
+def _fill_below(w: Record) -> None:
+    """Each F at each node, and at the panel's lower end."""
+    for at in range(w.reached):
+        row, passed = at * NODES, repeated(0.0)
+        for node in range(NODES):
+            share = load(w.partial, node * NODES)
+            passed = add_product(passed, share, repeated(w.density[row + node, 0]))
+        store(w.below_node, row, repeated(w.below[at, 0]) - passed)
+        w.below[at, 0] -= total(load(w.weight, 0) * load(w.density, row))
+
+
+@kernel
+def _power(base: Vector, exponent: int) -> Vector:
+    product = repeated(1.0)
+    while exponent > 1:
+        if exponent & 1:
+            product = product * base
+        base, exponent = base * base, exponent >> 1
+    return product * base

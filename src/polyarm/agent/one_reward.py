@@ -27,26 +27,24 @@ class AgentWithOneReward(BaseAgent[Made]):
                 outcome = core.settle(core.address, tickets.address, decision._number, reward)
                 if outcome == steps.LEARNED:
                     return True
-                self._number(decision)  # refuses one that has expired
+                tickets.number(decision)  # refuses one that has expired
             else:
-                outcome = core.settle(core.address, tickets.address, self._number(decision), reward)
+                outcome = core.settle(
+                    core.address, tickets.address, tickets.number(decision), reward
+                )
             if outcome == steps.FAILED:
                 core.fail()
             return outcome == steps.LEARNED
-
-    def _number(self, decision: Decision | str) -> int:
-        return self._core.tickets.number(
-            decision.id if isinstance(decision, Decision) else decision
-        )
 
     def update_many(self, decisions: Iterable[Decision | str], rewards: Iterable[float]) -> int:
         """`update` for each, in order; or for none, if any is refused. Returns how many counted."""
         listed = decisions if isinstance(decisions, Decisions) else as_list(decisions, "decisions")
         values = as_rewards(rewards, len(listed), self.policy)
         with self._lock:
+            tickets = self._core.tickets
             if isinstance(listed, Decisions) and listed:
-                numbers = np.arange(self._number(listed[0]), self._number(listed[-1]) + 1)
+                numbers = np.arange(tickets.number(listed[0]), tickets.number(listed[-1]) + 1)
             else:
-                numbers = np.array([*map(self._number, listed)], int)
+                numbers = np.fromiter(tickets.numbers(listed), int)
             rows = new_rows(len(values), number=numbers, reward=values)
             return self._core.settle_rows(rows)

@@ -3,14 +3,17 @@
 import numpy as np
 
 from polyarm.agent.arms import Arms, as_names
+from polyarm.agent.cells import check_width
 from polyarm.agent.columns import Columns
 from polyarm.agent.core import Core
 from polyarm.agent.layout import Layout
 from polyarm.agent.snapshot import Manifest, Snapshot, decode, encode
 from polyarm.agent.tickets import COLUMNS, MAX_OUTSTANDING, Tickets
-from polyarm.errors import InputError, SnapshotError, SpecError
-from polyarm.policies.contract import ARM_NUMBER, GONE, Policy
+from polyarm.errors import InputError, LimitError, SnapshotError, SpecError
+from polyarm.kernels.record import ALIGNMENT, Lanes, record_size
+from polyarm.policies.contract import ARM_NUMBER, GONE, Policy, Setting
 from polyarm.specs.actions import BOX, Box, Sets
+from polyarm.specs.parser import brief
 
 
 def to_bytes(core: Core) -> bytes:
@@ -20,19 +23,25 @@ def to_bytes(core: Core) -> bytes:
 
 
 def from_bytes(data: bytes, given: Policy | None, source: str) -> Core:
-    snapshot = decode(data, source)
-    spec = snapshot.manifest.policy
-    if given and str(given) != spec:
-        raise SnapshotError(f"{source} was saved with {spec}, not {given}.")
     try:
-        policy = given or Policy.of(spec)
+        snapshot = decode(data, source)
+        policy = _policy_for(snapshot.manifest.policy, given, source)
+        try:
+            return restore(snapshot, policy)
+        except InputError as error:
+            raise SnapshotError(f"{source} is damaged: {str(error).rstrip('.')}.") from None
+    except MemoryError:
+        raise LimitError(f"{source} needs more memory than is free.") from None
+
+
+def _policy_for(spec: str, given: Policy | None, source: str) -> Policy:
+    if given and str(given) != spec:
+        raise SnapshotError(f"{source} was saved with {brief(spec)}, not {given}.")
+    try:
+        return given or Policy.of(spec)
     except SpecError as error:
         advice = f"If that is yours, give it as policy=. {error}"
-        raise SnapshotError(f"{source} needs {spec}. {advice}") from None
-    try:
-        return restore(snapshot, policy)
-    except InputError as error:
-        raise SnapshotError(f"{source} is damaged: {str(error).rstrip('.')}.") from None
+        raise SnapshotError(f"{source} needs {brief(spec)}. {advice}") from None
 
 
 def capture(core: Core) -> Snapshot:
@@ -64,23 +73,26 @@ def _listed(columns: Columns) -> dict[str, list[float]]:
 
 
 def _columns(listed: dict[str, list[float]]) -> Columns:
+    check_width(len(listed))
     return Columns([*listed], [*map(frozenset, listed.values())])
 
 
 def restore(snapshot: Snapshot, policy: Policy) -> Core:
-    manifest, arrays = snapshot
+    """Its arrays are checked against the manifest before room is made for what that claims."""
+    manifest = snapshot.manifest
+    _saved(snapshot, "books.serial", "int64", len(manifest.arms))
     arms = Arms(as_names(manifest.arms), manifest.founders)
     layout = Layout(_columns(manifest.columns), _columns(manifest.arm_columns))
     layout = layout._replace(states=manifest.states or layout.states)
-    if layout.states > sum(map(len, arrays.values())):  # refused before so much room is made
-        raise SnapshotError(f"its arrays are too short for {layout.states:,} states")
     if policy.action != "arm":
         sets = policy.action == "set"
         space = Sets(costs=manifest.costs) if sets else BOX.check("box", manifest.box)
         layout = layout._replace(space=space)
+    _check_state_size(snapshot, policy, layout.setting(arms))
+    cells = len(arms.names) * len(layout.arm.names)
+    features = _saved(snapshot, "features", "float64", cells) if cells else np.empty(0)
     core = Core(policy, arms, layout, manifest.probabilities, _tickets(snapshot, layout.width))
-    if core.features.size:
-        core.features.flat = _saved(snapshot, "features", "float64", core.features.size)
+    core.features[:] = features.reshape(core.features.shape)
     core.turn.step, core.books.serials = manifest.step, manifest.serials
     for name, (declared, array) in core.held().items():
         saved = _saved(snapshot, name, declared.dtype, array.size)
@@ -88,6 +100,14 @@ def restore(snapshot: Snapshot, policy: Policy) -> Core:
             _require(((saved < len(arms.names)) | (saved == GONE)).all(), name)
         array[:] = saved.reshape(array.shape)
     return core
+
+
+def _check_state_size(snapshot: Snapshot, policy: Policy, setting: Setting) -> None:
+    fields = policy.program(setting).fields
+    state = {name: field for name, field in fields.items() if isinstance(field, Lanes)}
+    needed, padding = record_size(state, setting.arms, 1), 2 * ALIGNMENT * (len(state) + 1)
+    if needed > padding + 8 * sum(map(len, snapshot.arrays.values())):
+        raise SnapshotError(f"its arrays are too short for a state of {needed:,} bytes")
 
 
 def _tickets(snapshot: Snapshot, width: int) -> Tickets:

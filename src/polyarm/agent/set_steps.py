@@ -4,16 +4,23 @@ import math
 
 from polyarm.agent import steps
 from polyarm.kernels.compile import call, kernel
-from polyarm.kernels.record import Fields, Lanes, Record
+from polyarm.kernels.record import PER_ARM, Lanes, Record
 from polyarm.policies.actions import open_set, take
 from polyarm.policies.contract import NOT_OFFERED
 
-# One set, a row a place. An arm that has been removed is −1.
-PICKS: Fields = {
-    "arm": Lanes("int64", "arms"),
-    **dict.fromkeys(["chance", "probability", "reward", "cost"], Lanes(rows="arms")),
-}
 PLACE, SIZE = range(2)  # among the cells that are kept after the context's
+
+
+class Picks:
+    """One set, a row a place. An arm that has been removed is −1."""
+
+    def __init__(self, room: int) -> None:
+        amounts = dict.fromkeys(["chance", "probability", "reward", "cost"], PER_ARM)
+        record = Record({"arm": Lanes("int64", "arms"), **amounts}, room, 1)
+        self.room, self.type, self.address = room, record.type, record.address
+        self.arm, self.chance, self.probability, self.reward, self.cost = (
+            getattr(record, name)[:, 0] for name in ("arm", *amounts)
+        )
 
 
 @kernel
@@ -80,12 +87,15 @@ def look_up(live: Record, tickets: Record, picks: Record, first: int) -> int:
 
 
 @kernel
-def learn(live: Record, tickets: Record, picks: Record, size: int, first: int) -> None:
+def learn(
+    live: Record, tickets: Record, picks: Record, size: int, first: int, has_costs: int
+) -> bool:
     """Settle the set numbered from `first` and free what it did not cost; with 0, observe one."""
     turn = live.turn
     for place in range(size):
         arm, reward = picks.arm[place, 0], picks.reward[place, 0]
-        turn.place, turn.cost = place, picks.cost[place, 0]
+        turn.place = place
+        turn.cost = picks.cost[place, 0] if has_costs else turn.price[max(arm, 0), 0]
         if first and steps.settle(live, tickets, first + place, reward) == steps.LEARNED:
             turn.left[0] += turn.price[arm, 0] - turn.cost
         elif not first and arm >= 0:
@@ -94,3 +104,4 @@ def learn(live: Record, tickets: Record, picks: Record, size: int, first: int) -
             break
         turn.above += reward
     turn.place, turn.above, turn.cost = 0, 0.0, math.nan
+    return not turn.fault

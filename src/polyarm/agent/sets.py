@@ -10,9 +10,9 @@ from polyarm.agent.arms import Arm, as_list, names_and_features
 from polyarm.agent.core import Core, Moment
 from polyarm.agent.decision import SetDecision
 from polyarm.agent.rewards import as_chances, as_rewards
+from polyarm.agent.set_steps import Picks
 from polyarm.agent.with_arms import AgentWithArms
 from polyarm.errors import InputError
-from polyarm.kernels.record import Record
 from polyarm.policies.defaults import PolicyLike, any_policy
 from polyarm.specs.actions import Sets
 from polyarm.specs.rules import number
@@ -63,11 +63,11 @@ class SetAgent(AgentWithArms[SetDecision]):
 
     def _take(self, core: Core) -> None:
         super()._take(core)
-        self._picks = Record(set_steps.PICKS, core.turn.arms, 1)
+        self._picks = Picks(core.turn.arms)
 
-    def _room_for(self, size: int) -> Record:
-        if size > self._picks.arms:
-            self._picks = Record(set_steps.PICKS, size, 1)
+    def _room_for(self, size: int) -> Picks:
+        if size > self._picks.room:
+            self._picks = Picks(size)
         return self._picks
 
     @property
@@ -94,12 +94,12 @@ class SetAgent(AgentWithArms[SetDecision]):
         issue = core.step(set_steps.issue, tickets.table.type, picks.type, int)
         while not (first := issue(core.address, tickets.address, picks.address, size)):
             tickets.make_room(max(size, 1))
-        names = [*map(core.named.names.__getitem__, picks.arm[:size, 0].tolist())]
-        known = deferred or picks.probability[:size, 0].tolist()
+        names = [*map(core.named.names.__getitem__, picks.arm[:size].tolist())]
+        known = deferred or picks.probability[:size].tolist()
         return SetDecision(f"{tickets.prefix}-{first}", names, known)
 
     def _draw(self, core: Core) -> int:
-        picks = self._room_for(core.turn.arms)
+        picks = self._room_for(len(core.named.names))
         draw = core.step(set_steps.draw, picks.type)
         size: int = draw(core.address, picks.address)
         if size == steps.FAILED:
@@ -113,7 +113,7 @@ class SetAgent(AgentWithArms[SetDecision]):
                 core.return_to(moment)
                 core.turn.explain = core.turn.integrate = True
                 size = self._draw(core)
-                return list(self._picks.probability[:size, 0].tolist())
+                return self._picks.probability[:size].tolist()
             finally:
                 core.return_to(now)
 
@@ -128,13 +128,13 @@ class SetAgent(AgentWithArms[SetDecision]):
         with self._lock:
             core = self._core
             tickets = core.tickets
-            first = tickets.number(decision.id if isinstance(decision, SetDecision) else decision)
+            first = tickets.number(decision)
             look_up = core.step(set_steps.look_up, tickets.table.type, self._picks.type, int)
             size = look_up(core.address, tickets.address, self._picks.address, first)
-            if size > self._picks.arms:  # it had arms that are gone
+            if size > self._picks.room:  # it had arms that are gone
                 look_up(core.address, tickets.address, self._room_for(size).address, first)
             if size:
-                self._learn(core, self._picks.arm[:size, 0].tolist(), rewards, costs, first)
+                self._learn(core, self._picks.arm[:size].tolist(), rewards, costs, first)
             return bool(size)
 
     def observe_set(
@@ -156,7 +156,7 @@ class SetAgent(AgentWithArms[SetDecision]):
             core = growth.showing(self._core, context)
             positions = [-1 if arm is None else core.named.position(arm) for arm in listed]
             picks = self._room_for(len(listed))
-            picks.arm[: len(listed), 0], picks.chance[: len(listed), 0] = positions, chances
+            picks.arm[: len(listed)], picks.chance[: len(listed)] = positions, chances
             self._learn(core, positions, rewards, costs, 0)
             self._core = core
 
@@ -165,18 +165,16 @@ class SetAgent(AgentWithArms[SetDecision]):
     ) -> None:
         tickets, picks, size = core.tickets, self._picks, len(arms)
         names = [core.named.names[arm] if arm >= 0 else None for arm in arms]
-        picks.reward[:size, 0] = as_rewards(_in_order(rewards, names, 0.0), size, self.policy)
-        picks.cost[:size, 0] = reserved = core.turn.price[arms, 0]
+        picks.reward[:size] = as_rewards(_in_order(rewards, names, 0.0), size, self.policy)
         if costs is not None:
             if not self._budgeted:
                 raise InputError("This agent has no budget, so it takes no costs.")
-            picks.cost[:size, 0] = charged = _money(costs, names, 0.0)
-            for name, cost, limit in zip(names, charged, reserved, strict=True):
+            picks.cost[:size] = charged = _money(costs, names, 0.0)
+            for name, cost, limit in zip(names, charged, core.turn.price[arms, 0], strict=True):
                 if name is not None and cost > limit:
                     raise InputError(f"{name!r} can cost at most {limit:g}, not {cost:g}.")
-        learn = core.step(set_steps.learn, tickets.table.type, picks.type, int, int)
-        learn(core.address, tickets.address, picks.address, size, first)
-        if core.turn.fault:
+        learn = core.step(set_steps.learn, tickets.table.type, picks.type, int, int, int)
+        if not learn(core.address, tickets.address, picks.address, size, first, costs is not None):
             core.fail()
 
     def add_arm(self, *arms: Arm | Mapping[Arm, Any], costs: Amounts | None = None) -> None:
@@ -198,7 +196,7 @@ class SetAgent(AgentWithArms[SetDecision]):
 
 def _in_order(given: Amounts, names: Sequence[Arm | None], blank: float | None) -> list[Any]:
     """A list as it is, or a dict's amounts for these arms. None is an arm that has been removed."""
-    if not isinstance(given, Mapping):
+    if type(given) is list or not isinstance(given, Mapping):
         return as_list(given, "What is given for a set's arms")
     strangers = [name for name in given if name not in names]
     if len(strangers) > names.count(None):

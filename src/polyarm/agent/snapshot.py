@@ -9,6 +9,7 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 import numpy as np
 
+from polyarm.agent.arms import MAX_ARMS
 from polyarm.errors import FileError, SnapshotError
 from polyarm.specs.parser import brief
 
@@ -22,7 +23,7 @@ class Manifest(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     """All of an agent that is not an array. docs/snapshots.md describes each field."""
 
     policy: str
-    arms: list[str | bool | int | float]
+    arms: Annotated[list[str | bool | int | float], msgspec.Meta(max_length=MAX_ARMS)]
     founders: list[str] | None
     probabilities: bool
     max_outstanding: Count
@@ -50,8 +51,10 @@ def encode(snapshot: Snapshot) -> bytes:
     }
     listed = {name: (array.dtype.str, array.size) for name, array in arrays.items()}
     manifest = msgspec.json.encode(msgspec.structs.replace(snapshot.manifest, arrays=listed))
-    body = b"".join([manifest, b"\n", *(array.data for array in arrays.values())])
-    return f"polyarm-agent {FORMAT} {hashlib.sha256(body).hexdigest()}\n".encode() + body
+    body, digest = [manifest, b"\n", *(array.data for array in arrays.values())], hashlib.sha256()
+    for piece in body:
+        digest.update(piece)
+    return b"".join([f"polyarm-agent {FORMAT} {digest.hexdigest()}\n".encode(), *body])
 
 
 def read(path: str | os.PathLike[str]) -> bytes:
@@ -78,11 +81,11 @@ def decode(data: bytes, source: str) -> Snapshot:
             f"{source} is in format {int(header[1])}, which is newer than this release's {FORMAT}. "
             "Upgrade polyarm to load it."
         )
-    body = data[header.end() :]
+    body = memoryview(data)[header.end() :]
     if hashlib.sha256(body).hexdigest().encode() != header[2] or not int(header[1]):
         raise SnapshotError(f"{source} is damaged: it has been cut short or changed.")
     try:
-        offset = body.index(b"\n") + 1
+        offset = data.index(b"\n", header.end()) + 1 - header.end()
         manifest, arrays = msgspec.json.decode(body[:offset], type=Manifest), {}
         for name, (dtype, size) in manifest.arrays.items():
             arrays[name] = np.frombuffer(body, dtype, size, offset)

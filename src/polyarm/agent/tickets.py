@@ -2,10 +2,11 @@
 
 import copy
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 
+from polyarm.agent.decision import Decision, SetDecision
 from polyarm.errors import InputError, LimitError
 from polyarm.kernels.record import Lanes, Record
 from polyarm.specs.parser import brief
@@ -91,24 +92,30 @@ class Tickets:
         if crowded or (table.width and table.vacant < count and len(table.free) <= self.most):
             self.hold(self.waiting(), count)
 
-    def number(self, decision_id: object) -> int:
-        """The number of one of this agent's decisions, if its reward can still be taken."""
-        if not isinstance(decision_id, str):
-            raise InputError(f"Give a decision from choose(), or its id, not {brief(decision_id)}.")
-        prefix, _, digits = decision_id.partition("-")
-        number = int(digits) if digits.isdecimal() and len(digits) < 19 else 0
-        issued = self._own() if prefix == self.prefix else self._earlier.get(prefix, ())
-        if number not in issued:
-            raise InputError(
-                f"This agent has no decision {brief(decision_id)}. If it was made by another, or "
-                "after this one was saved, give its reward to observe(arm, reward)."
-            )
-        if number <= self.table.issued - self.most:
-            raise LimitError(
-                f"Decision {decision_id} has expired: it is not among the latest {self.most:,} "
-                "(max_outstanding). If its reward is new, give it to observe(arm, reward)."
-            )
-        return number
+    def number(self, decision: object) -> int:
+        return next(self.numbers([decision]))
+
+    def numbers(self, decisions: Iterable[object]) -> Iterator[int]:
+        """Those of this agent's decisions, or of their ids, if their rewards can still be taken."""
+        own = self._own()
+        oldest = own.stop - self.most
+        for given in decisions:
+            name = given.id if isinstance(given, (Decision, SetDecision)) else given
+            if not isinstance(name, str):
+                raise InputError(f"Give a decision from choose(), or its id, not {brief(name)}.")
+            prefix, _, digits = name.partition("-")
+            number = int(digits) if digits.isdecimal() and len(digits) < 19 else 0
+            if number not in (own if prefix == self.prefix else self._earlier.get(prefix, ())):
+                raise InputError(
+                    f"This agent has no decision {brief(name)}. If it was made by another, or "
+                    "after this one was saved, give its reward to observe(arm, reward)."
+                )
+            if number < oldest:
+                raise LimitError(
+                    f"Decision {name} has expired: it is not among the latest {self.most:,} "
+                    "(max_outstanding). If its reward is new, give it to observe(arm, reward)."
+                )
+            yield number
 
     def prefixes(self) -> dict[str, range]:
         """The numbers issued under each prefix that is worth remembering, oldest first."""
