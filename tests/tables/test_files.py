@@ -1,8 +1,12 @@
 """A file as people save it gives the clean file's result, or a message with the cause."""
 
+import os
+from threading import Thread
+
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -28,6 +32,7 @@ def counts(source, **options):
         CLEAN.rstrip(),
         "sep=:\n" + CLEAN.replace(",", ":"),
         "\ufeff" + CLEAN,
+        CLEAN.replace("arm", "\x1b[1marm\x1b[0m").replace("45", "\x1b[01;31m\x1b[K45\x1b[m\x1b[K"),
         CLEAN.replace("arm,views,clicks", " ARM ,Views,CLICKS "),
         "Spring test; week 3\nExported,2024-05-01\n\n" + CLEAN,
         'The 27" test\n' + CLEAN,
@@ -53,6 +58,7 @@ def test_saved_forms_give_the_clean_result(write, text):
     ("encoding", "arm"),
     [
         *((name, "Größe 枫") for name in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
+        ("utf-16-le", "A"),
         ("utf-8", "Sivo 👩‍🎨 ✅"),
         ("utf-8", "Muë Rôtî-Nuçväfô"),
         ("cp1252", "Größe ändern für Käufer"),
@@ -134,6 +140,31 @@ def test_workbook_cells_keep_their_values(workbook):
     assert table.numbers("z").to_list() == [1e-12, 0.1234567890123]
 
 
+def test_a_workbooks_error_cells_read_as_in_its_csv(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "t.xlsx") as book:
+        book.add_worksheet("Empty")
+        sheet = book.add_worksheet()
+        for row, cells in enumerate([["arm", "y", "z"], ["A", 0, 1], ["B", 1], ["A", None, 0]], 2):
+            sheet.write_row(row, 1, cells)
+        sheet.write_formula("C6", "=1/0", None, "#DIV/0!")
+        sheet.write_formula("D5", "=NA()", None, "#N/A")
+    with pytest.raises(TableError, match="row 6, column 'y': '#DIV/0!' is not a number"):
+        read_trials(path, arm="arm", reward="y", blank="zero")
+    assert read_table(path, ["z"]).numbers("z").to_list() == [1, None, 0]
+
+
+def test_a_sheets_size_is_that_of_its_values(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "t.xlsx") as book:
+        near, far = book.add_worksheet("Near"), book.add_worksheet("Far")
+        for row, cells in enumerate(SHEET):
+            near.write_row(row, 0, cells)
+        near.write_blank("XFD9999", None, book.add_format({"bold": True}))
+        far.write_row(9998, 16382, [1, 2])
+    assert counts(path, sheet="Near").frame.rows() == ROWS
+    with pytest.raises(LimitError, match="163,823,616 cells"):
+        counts(path, sheet="Far")
+
+
 def test_paths_that_are_not_files(tmp_path):
     with pytest.raises(FileError, match="No such file"):
         counts(tmp_path / "*.csv")
@@ -150,10 +181,38 @@ def test_limits(workbook, monkeypatch, limit):
         counts(workbook(Data=SHEET))
 
 
+@pytest.mark.parametrize("writer", ["write_csv", "write_ndjson", "write_parquet"])
+def test_too_many_cells(tmp_path, monkeypatch, writer):
+    getattr(pl.DataFrame(COLUMNS), writer)(tmp_path / "t")
+    monkeypatch.setattr(limits, "CELLS", 5)
+    with pytest.raises(LimitError, match="cells, and the limit is 5"):
+        counts(tmp_path / "t")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it makes a named pipe")
+def test_a_pipe_is_read_up_to_the_limit(tmp_path, monkeypatch):
+    def piped():
+        Thread(target=path.write_text, args=[CLEAN], daemon=True).start()
+        return counts(path)
+
+    os.mkfifo(path := tmp_path / "pipe")
+    assert piped().frame.rows() == ROWS
+    monkeypatch.setattr(limits, "FILE_BYTES", 5)
+    with pytest.raises(LimitError, match="the limit is 5"):
+        piped()
+
+
+def test_a_long_column_has_its_accents_joined_and_its_total_found():
+    arms = ["e\u0301", "\xe9", "B"] * 40_000
+    frame = pl.DataFrame({"arm": ["Total", *arms], "y": [len(arms)] + [1] * len(arms)})
+    read = read_trials(frame, arm="arm", reward="y").frame["arm"]
+    assert read.to_list() == ["\xe9", "\xe9", "B"] * 40_000
+
+
 def test_every_column(write):
     table = read_table(write("age,,class,\n3,x,NA,\nNA,z,b,\n"), ["Class"], every_column=True)
     assert table.columns == ["age", "unnamed 2", "class"]
-    assert [table.numeric_share(name) for name in table.columns] == [1, 0, 0]
+    assert [table.holds_numbers(name) for name in table.columns] == [True, False, False]
     assert table.numbers("age").to_list() == [3, None]
     assert table.text("class").to_list() == ["NA", "b"]
 

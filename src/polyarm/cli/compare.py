@@ -27,13 +27,13 @@ def compare(
         bool, Option("--wide", help="Each column is an arm.", rich_help_panel=DATA)
     ] = False,
     columns: Annotated[
-        list[str] | None, column("With --wide, a column to use; give one for each.")
+        list[str] | None, column("With --wide, the columns that are arms, such as A,B.")
     ] = None,
     label: Annotated[str | None, column("For labelled rows: the right answer.")] = None,
     features: Annotated[
-        list[str] | None, column("With --label, a column of the context; by default all others.")
+        list[str] | None, column("With --label, the columns of the context; by default all.")
     ] = None,
-    ignore: Annotated[list[str] | None, column("With --label, a column to leave out.")] = None,
+    ignore: Annotated[list[str] | None, column("With --label, the columns to leave out.")] = None,
     payoffs: Annotated[
         str | None,
         Option(
@@ -107,7 +107,7 @@ def compare(
         "successes": successes,
         "reward": reward,
         "wide": wide or None,
-        "columns": columns,
+        "columns": options.split_commas(columns),
         "label": label,
         "features": features,
         "ignore": ignore,

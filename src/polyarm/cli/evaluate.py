@@ -75,7 +75,7 @@ def evaluate(
         position=position,
         among=among,
         time=time,
-        arms=log_options.split_arms(arms),
+        arms=options.split_commas(arms),
         between=between,
         bandwidth=bandwidth,
         minimize=minimize,

@@ -18,10 +18,3 @@ Arms = Annotated[
     list[str] | None,
     Option(metavar="A,B,…", help="Every arm, if the log lacks some.", rich_help_panel=DATA),
 ]
-
-
-def split_arms(given: list[str] | None) -> list[str] | None:
-    """Commas part the names, unless the option is given once for each arm."""
-    if given and len(given) == 1:
-        return [name.strip() for name in given[0].split(",")]
-    return given or None

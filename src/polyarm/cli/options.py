@@ -53,6 +53,13 @@ Out = Annotated[
 Json = Annotated[bool, Option("--json", help="Print the summary as JSON.", rich_help_panel=OUTPUT)]
 
 
+def split_commas(given: list[str] | None) -> list[str] | None:
+    """Commas part the names, unless the option is given once for each."""
+    if given and len(given) == 1:
+        return [name.strip() for name in given[0].split(",")]
+    return given or None
+
+
 def check_outputs(out: list[Path] | None, inputs: Sequence[str], table: str = "summary") -> None:
     """Refuse a bad `--out` before any work is done."""
     from polyarm.reports.comparison.export import check_target

@@ -39,7 +39,7 @@ def train(
         position=position,
         among=among,
         time=time,
-        arms=log_options.split_arms(arms),
+        arms=options.split_commas(arms),
         seed=seed,
         tell=tell,
         **reading,

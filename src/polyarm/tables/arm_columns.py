@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from polyarm.errors import TableError
@@ -28,7 +29,7 @@ def numeric_columns(table: Table, group: str | None) -> tuple[pl.DataFrame, list
             continue
         if _ID.fullmatch(name):
             notes.append(f"Skipped the column {name!r}: an id or a date, not an arm.")
-        elif not table.numeric_share(name):
+        elif not table.holds_numbers(name):
             notes.append(f"Skipped the column {name!r}: it holds no numbers.")
         elif not _COUNTER.fullmatch(name):
             kept.append(name)
@@ -49,31 +50,34 @@ def numeric_columns(table: Table, group: str | None) -> tuple[pl.DataFrame, list
 def query_counters(table: Table, values: pl.DataFrame) -> list[str]:
     """Refuse a column whose values look like ids. If it is too short to tell, note it."""
     notes = []
-    amounts = [column.drop_nulls() for column in values if not column.is_in([0.0, 1.0]).all()]
-    for column in amounts:
-        if len(column) < 3 or (column != column.floor()).any():
+    # In NumPy, whose calls cost less: there may be thousands of columns.
+    filled = {column.name: column.drop_nulls().to_numpy() for column in values}
+    amounts = {name: cells for name, cells in filled.items() if ((cells != 0) & (cells != 1)).any()}
+    for name, cells in amounts.items():
+        if len(cells) < 3 or (cells % 1).any():
             continue
-        steps = column.diff()
+        steps = np.diff(cells)
         counting = (steps == 1).all()
-        if (counting and len(column) >= 5) or ((steps > 0).all() and len(column) >= 8):
-            raise _doubt(table, column.name, "rises from row to row, like an id or a date")
+        if (counting and len(cells) >= 5) or ((steps > 0).all() and len(cells) >= 8):
+            raise _doubt(table, name, "rises from row to row, like an id or a date")
         among_binary = len(amounts) == 1 < values.width
-        if among_binary and column.n_unique() == len(column) >= 5:
-            raise _doubt(table, column.name, "never repeats a value, like an id")
+        if among_binary and len(np.unique(cells)) == len(cells) >= 5:
+            raise _doubt(table, name, "never repeats a value, like an id")
         if counting:
-            notes.append(f"Kept the column {column.name!r} as an arm, though it may number rows.")
+            notes.append(f"Kept the column {name!r} as an arm, though it may number rows.")
     return notes
 
 
 def without_total_columns(table: Table, values: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     """The columns less one that adds up the others. A "Total" that does not is refused."""
     names = pl.Series(values.columns)
-    half = values.sum_horizontal() / 2
+    cells = np.nan_to_num(values.to_numpy(order="fortran").T, nan=0)
+    half = values.sum_horizontal().to_numpy() / 2
     # With one other column, or a handful of rows, a sum is as likely to be a coincidence.
-    telling = len(values) >= 5 and sum((column != 0).any() for column in values) > 2
+    telling = len(values) >= 5 and cells.any(axis=1).sum() > 2
     notes = []
-    for name, labelled in zip(names, mentions_total(names), strict=True):
-        if (labelled or telling) and values[name].fill_null(0).is_close(half, rel_tol=1e-6).all():
+    for name, column, labelled in zip(names, cells, mentions_total(names), strict=True):
+        if (labelled or telling) and np.allclose(column, half, rtol=1e-6, atol=0):
             values = values.drop(name)
             notes.append(f"Skipped the column {name!r}: the total of the other columns.")
             break

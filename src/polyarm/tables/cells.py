@@ -5,7 +5,7 @@ import unicodedata
 
 import polars as pl
 
-from polyarm.tables.recurring import recurring
+from polyarm.tables.recurring import LONG, recurring
 
 # Spaces, and the invisible characters that exports and web pages leave beside a value.
 PADDING = " \t\r\n\0\x1a\xa0\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
@@ -18,7 +18,7 @@ def trim(cells: pl.Expr) -> pl.Expr:
 
 def trimmed(cells: pl.Series) -> pl.Series | pl.Expr:
     """`trim` for a column. Where values recur, a look at each mostly shows that none needs it."""
-    found = len(cells) > 100_000 and recurring(cells)
+    found = len(cells) > LONG and recurring(cells)
     if found and pl.select(trim(pl.lit(found[0]))).to_series().equals(found[0]):
         return cells
     return trim(pl.col(cells.name))

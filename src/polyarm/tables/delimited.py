@@ -22,7 +22,7 @@ _TOP_BYTES = 2**21
 def delimited_grids(name: str, data: bytes) -> list[Grid]:
     """UTF-8 text split at each likely separator, or at the one on Excel's `sep=` line."""
     declared = re.match(rb'"?sep=([\t -~])"?[,;\t]*\n', data, re.IGNORECASE)
-    grids = []
+    grids, lines = [], data.count(b"\n") + 1
     for separator in declared[1].decode() if declared else _SEPARATORS:
         top: list[list[str]] = []
         with suppress(csv.Error):  # a broken quote is reported when the rows are read
@@ -30,7 +30,7 @@ def delimited_grids(name: str, data: bytes) -> list[Grid]:
         if declared:
             top[0] = []
         dialect = Dialect.SEMICOLON if separator == ";" else Dialect.PLAIN
-        grids.append(Grid(top, partial(_below, name, data, separator, top), dialect))
+        grids.append(Grid(top, lines, partial(_below, name, data, separator, top), dialect))
     return grids
 
 

@@ -23,7 +23,7 @@ def read_feature(table: Table, name: str, least_numeric: float = 0.5) -> Feature
     """Numbers, if over this share of the cells are, and otherwise categories. True is 1."""
     stored = table.column(name)
     nothing = pl.repeat(None, len(table), dtype=pl.String, eager=True)
-    if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
+    if stored.dtype.is_numeric() or stored.dtype == pl.Boolean or _plain_numbers(stored):
         return Feature(name, table.numbers(name), nothing)
 
     text = table.text(name)
@@ -48,3 +48,8 @@ def read_feature(table: Table, name: str, least_numeric: float = 0.5) -> Feature
             f"{table.where(stray)}. Each such text is taken as a category."
         )
     return Feature(name, numbers, text.zip_with(stray, nothing), doubt)
+
+
+def _plain_numbers(cells: pl.Series) -> bool:
+    values = numerals.plain(cells) if cells.dtype == pl.String else None
+    return values is not None and values.count() > 0

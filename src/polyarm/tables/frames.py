@@ -1,32 +1,30 @@
 """Sources that name their own columns: data frames, Parquet and JSON Lines."""
 
-import json
+import io
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
+import msgspec
 import polars as pl
 
 from polyarm.errors import TableError
-from polyarm.tables import limits
 from polyarm.tables.grid import ROW, Grid
 from polyarm.tables.numerals import Dialect
 
 
-def frame_grid(name: str, frame: pl.LazyFrame, rows: pl.Series | None = None) -> Grid:
-    """A Polars frame, whose rows count from 1 unless `rows` numbers them."""
+def frame_grid(frame: pl.LazyFrame) -> Grid:
+    """A Polars frame, or a Parquet file that is yet to be read."""
 
     def below(header: int, positions: Sequence[int]) -> pl.DataFrame:
-        size = frame.select(pl.len()).collect().item() * len(positions)
-        limits.check_limit(name, size, limits.CELLS, "cells")
         cells = frame.select(pl.nth(at).alias(str(at)) for at in positions).collect()
         cells = cells.with_columns(pl.col(pl.Categorical, pl.Enum, pl.Null).cast(pl.String))
-        return cells.with_row_index(ROW, 1) if rows is None else cells.with_columns(rows.alias(ROW))
+        return cells.with_row_index(ROW, 1)
 
-    return Grid([frame.collect_schema().names()], below, has_schema=True)
+    height = frame.select(pl.len()).collect().item()
+    return Grid([frame.collect_schema().names()], height, below, has_schema=True)
 
 
-def pandas_grid(name: str, frame: Any) -> Grid:
+def pandas_grid(frame: Any) -> Grid:
     """A pandas frame, a named index included. Polars' own conversion needs pyarrow."""
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
@@ -41,25 +39,36 @@ def pandas_grid(name: str, frame: Any) -> Grid:
         cells = pl.DataFrame({str(at): convert(frame.iloc[:, at]) for at in positions})
         return cells.with_row_index(ROW, 1)
 
-    return Grid([[str(label) for label in frame.columns]], below, has_schema=True)
+    return Grid([[str(label) for label in frame.columns]], len(frame), below, has_schema=True)
 
 
 def json_lines_grid(name: str, data: bytes) -> Grid:
     """One object a line. Values are read as text, since a key's type can vary by line."""
-    lines = pl.read_lines(data, row_index_name=ROW, row_index_offset=1)
-    lines = lines.filter(pl.col("line").str.contains(r"\S"))
-    fix = "JSON Lines has one whole object on each line, with null for a missing number."
-    if not (whole := lines["line"].str.contains(r"^\s*\{.*\}\s*$")).all():
-        raise TableError(f"{name}, row {lines[ROW].filter(~whole)[0]}: not a JSON object. {fix}")
-    try:
-        keys = pl.scan_ndjson(data, infer_schema_length=None).collect_schema().names()
-        frame = pl.read_ndjson(data, schema=dict.fromkeys(keys, pl.String))
-    except pl.exceptions.ComputeError:
-        # Polars does not say which line it stopped at.
-        for row, line in lines.iter_rows():
-            try:
-                json.dumps(json.loads(line), allow_nan=False)
-            except (ValueError, RecursionError):
-                raise TableError(f"{name}, row {row}: not valid JSON. {fix}") from None
-        raise
-    return replace(frame_grid(name, frame.lazy(), lines[ROW]), dialect=Dialect.TYPED)
+    keys, rows = _keys_and_rows(name, data)
+
+    def below(header: int, positions: Sequence[int]) -> pl.DataFrame:
+        cells = pl.read_ndjson(data, schema={keys[at]: pl.String for at in positions})
+        cells.columns = [*map(str, positions)]
+        return cells.with_columns(pl.Series(ROW, rows, pl.UInt32))
+
+    return Grid([keys], len(rows), below, Dialect.TYPED, has_schema=True)
+
+
+def _keys_and_rows(name: str, data: bytes) -> tuple[list[str], list[int]]:
+    """Polars' own search for keys is slow if there are many, and does not say which line is bad."""
+    decode = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+    keys: dict[str, object] = {}
+    rows = []
+    for row, line in enumerate(io.BytesIO(data), 1):
+        if line.isspace():
+            continue
+        try:
+            keys |= decode(line)
+        except (msgspec.DecodeError, RecursionError) as error:
+            fault = "a JSON object" if isinstance(error, msgspec.ValidationError) else "valid JSON"
+            raise TableError(
+                f"{name}, row {row}: not {fault}. JSON Lines has one whole object on each line, "
+                "with null for a missing number."
+            ) from None
+        rows.append(row)
+    return [*keys], rows

@@ -19,6 +19,9 @@ class Grid:
     top: list[list[str]]
     """The first rows, among which the header is sought."""
 
+    height: int
+    """At most how many rows there are."""
+
     below: Callable[[int, Sequence[int]], pl.DataFrame]
     """Given the header's index in `top` and some column positions, the cells under it.
 

@@ -46,6 +46,13 @@ def is_numeral(cells: pl.Series) -> pl.Series:
     return (_fits(digits, ".") | _fits(digits, ",") | truth).fill_null(False)
 
 
+def plain(cells: pl.Series) -> pl.Series | None:
+    """The cells as floats, if each is missing or written as a program would print a number."""
+    values = cells.cast(pl.Float64, strict=False)
+    rest = cells.filter(~values.is_finite().fill_null(False))
+    return values.fill_nan(None) if is_missing(rest.unique()).all() else None
+
+
 def parse(
     cells: pl.Series, *, whole: bool, decimal: DecimalMark | None, dialect: Dialect
 ) -> pl.Series:
@@ -53,12 +60,10 @@ def parse(
 
     `whole` says that the cells are counts, which settles what 1,234 means.
     """
-    values = cells.cast(pl.Float64, strict=False)
-    finite = values.is_finite().fill_null(False)
-    if decimal != "," and is_missing(cells.filter(~finite).unique()).all():
+    if decimal != "," and (values := plain(cells)) is not None:
         pointed = cells.filter(cells.str.contains(".", literal=True))
         if pointed.is_empty() or not pointed.head(1000).str.contains(_EITHER_WAY).all():
-            return values.fill_nan(None)
+            return values
 
     distinct = cells.unique(maintain_order=True)
     distinct = distinct.filter(~is_missing(distinct))
@@ -92,10 +97,10 @@ def _amounts(
         ~(point if decimal == "." else comma),
         f"is not a number where the decimal mark is {decimal!r}. Write all numbers one way.",
     )
-    plain = digits.str.replace_all(f"[{_other(decimal)} ']", "").str.replace(",", ".")
+    bare = digits.str.replace_all(f"[{_other(decimal)} ']", "").str.replace(",", ".")
 
     percent = cells.str.ends_with("%")
-    values = plain.cast(pl.Float64)
+    values = bare.cast(pl.Float64)
     values = (values / 100).zip_with(percent, values)
     _refuse(cells, ~values.is_finite(), "is too large a number.")
     _check_units(cells, values, whole)

@@ -4,12 +4,14 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
 import polars as pl
 import polars.selectors as cs
 
 from polyarm.errors import PolyarmError, TableError
+from polyarm.tables import limits
 from polyarm.tables.cells import quote, trimmed
 from polyarm.tables.grid import ROW, SURPLUS
 from polyarm.tables.header import Header, find_column, find_header
@@ -24,6 +26,8 @@ _READER_ERRORS = (
     fastexcel.FastExcelError,
     zipfile.BadZipFile,
     zlib.error,
+    ParseError,
+    KeyError,  # a part that a workbook lacks
     OSError,
     RuntimeError,  # an encrypted zip
 )
@@ -57,6 +61,7 @@ def read_table(
         grids, notes = open_grids(source, sheet)
         header = find_header(name, grids, names)
         columns = _choose_columns(name, header, names, every_column or not names)
+        limits.check_limit(name, header.grid.height * len(columns), limits.CELLS, "cells")
         body = header.grid.below(header.index, list(columns))
     except PolyarmError:
         raise

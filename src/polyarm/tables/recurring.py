@@ -1,8 +1,11 @@
 """A long column of few values, as those values and each cell's position among them."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 
+LONG = 100_000  # cells, below which a look for recurring values saves nothing
 _GLANCE = 20_000  # cells, which most often hold every value
 _FEW = 500
 _SLOTS = 2**20
@@ -30,3 +33,9 @@ def recurring(cells: pl.Series) -> tuple[pl.Series, np.ndarray] | None:
         if (known.take(found) != own).any():
             return None
     return values, positions
+
+
+def by_value(cells: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """`change(cells)`, for a change that is made cell by cell, and so once for each value."""
+    found = len(cells) > LONG and recurring(cells)
+    return change(found[0]).gather(found[1]) if found else change(cells)

@@ -1,5 +1,6 @@
 """A path or a data frame as grids. A file's content tells its format, not its extension."""
 
+import io
 import math
 import os
 import re
@@ -23,6 +24,7 @@ _ENCODINGS = [
     *("cp932", "gb18030", "cp949", "cp950"),
 ]
 _BINARY = re.compile(r"[\x01-\x08]")
+_COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")  # in what was captured from a terminal
 
 
 class PandasFrame(Protocol):
@@ -43,19 +45,19 @@ def source_name(source: Source) -> str:
 def open_grids(source: Source, sheet: str | None) -> tuple[list[Grid], list[str]]:
     """Every grid in which the table might be, and notes on how the source was read."""
     name = source_name(source)
-    data = _read_bytes(source) if isinstance(source, str | os.PathLike) else b""
+    data = _read_bytes(source, limits.FILE_BYTES) if isinstance(source, str | os.PathLike) else b""
     if data.startswith(b"PK\x03\x04"):
         return workbook_grids(name, data, sheet), []
     if sheet is not None:
         raise TableError(f"{name} is not a workbook, so it has no sheet {sheet!r}.")
     if isinstance(source, pl.DataFrame):
-        return [frame_grid(name, source.lazy())], []
+        return [frame_grid(source.lazy())], []
     if not isinstance(source, str | os.PathLike):
         if not (hasattr(source, "iloc") and hasattr(source, "columns")):
             raise TableError(f"A table is a path or a data frame, not a {type(source).__name__}.")
-        return [pandas_grid(name, source)], []
+        return [pandas_grid(source)], []
     if data.startswith(b"PAR1\x15"):
-        return [frame_grid(name, pl.scan_parquet(data))], []
+        return [frame_grid(pl.scan_parquet(data))], []
 
     data, notes = _as_utf8(name, data)
     if re.match(rb'([#/`].*\n)?\s*(\[\s*)?\{\s*"', data):
@@ -68,7 +70,7 @@ def read_text(path: Path, most_bytes: int) -> str:
     return _as_utf8(path.name, _read_bytes(path, most_bytes))[0].decode()
 
 
-def _read_bytes(source: str | os.PathLike[str], most: int | None = None) -> bytes:
+def _read_bytes(source: str | os.PathLike[str], most: int) -> bytes:
     # Polars is given bytes, never the path, which it would take for a pattern or an address.
     path, shown = Path(os.path.expanduser(source)), os.fspath(source)  # noqa: PTH111
     if not shown or "\0" in shown:
@@ -76,27 +78,41 @@ def _read_bytes(source: str | os.PathLike[str], most: int | None = None) -> byte
     if "://" in shown:
         raise FileError(f"{shown} is an address, not a file. Download it first.")
     try:
-        size = path.stat().st_size
-        if path.is_file() or path.is_fifo():
-            limits.check_limit(path.name, size, most or limits.FILE_BYTES, "bytes")
+        limits.check_limit(path.name, path.stat().st_size, most, "bytes")
+        if path.is_file():
             return path.read_bytes()
+        if path.is_fifo():
+            return _read_pipe(path, most)
     except OSError as error:
         raise FileError(f"Cannot open {shown}: {error.strerror}.") from None
     raise FileError(f"{shown} is a {'folder' if path.is_dir() else 'device'}, not a file.")
 
 
+def _read_pipe(path: Path, most: int) -> bytes:
+    """A pipe has no size, and may have no end."""
+    data = io.BytesIO()
+    with path.open("rb") as pipe:
+        while data.write(pipe.read(2**20)):
+            limits.check_limit(path.name, data.tell(), most, "bytes or more")
+    return data.getvalue()
+
+
 def _as_utf8(name: str, data: bytes) -> tuple[bytes, list[str]]:
-    """The text in UTF-8, with no byte-order mark and with one kind of line end."""
+    """The text in UTF-8, with one kind of line end, and no byte-order mark or colour codes."""
     readings = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     # Valid UTF-8 is no accident, however untidy its emoji look. Otherwise the first is the best.
-    text = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
+    # UTF-16 with no mark can be valid UTF-8 too, but then it is full of zeros.
+    is_utf8 = [each for each in readings if "utf_8" in each.could_be_from_charset]
+    text = is_utf8[0] if is_utf8 and b"\0" not in data[:1000].rstrip(b"\0") else readings.best()
     if text is None or _BINARY.search(str(text), endpos=1000):
         raise TableError(f"{name} is not text, xlsx or Parquet. Save it as CSV in UTF-8.")
     data = str(text).encode()
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\x1b" in data:
+        data = _COLOUR.sub(b"", data)
     if text.encoding.startswith(("ascii", "utf")):
         return data, []
     return data, [f"Read the text as {text.encoding}. If names look wrong, save it as UTF-8."]

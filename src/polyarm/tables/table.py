@@ -11,6 +11,7 @@ from polyarm.errors import TableError
 from polyarm.tables import numerals
 from polyarm.tables.cells import as_text, quote
 from polyarm.tables.header import find_column
+from polyarm.tables.recurring import by_value
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Table:
         text = as_text(cells)
         is_ascii = text.str.len_bytes().sum() == text.str.len_chars().sum()
         # macOS stores an accent apart from its letter, which would make one name into two.
-        return text if is_ascii else text.str.normalize("NFC")
+        return text if is_ascii else by_value(text, lambda values: values.str.normalize("NFC"))
 
     def numbers(self, name: str, *, whole: bool = False) -> pl.Series:
         """A column as finite floats, with null for a blank. `whole` refuses fractions."""
@@ -72,18 +73,13 @@ class Table:
             self.refuse(parsed != parsed.floor(), name, "is not a whole number.")
         return pl.DataFrame({column.name: values[column.name] for column in columns})
 
-    def numeric_share(self, name: str) -> float:
-        """The share of a column's values that look like numbers. Blanks do not count."""
+    def holds_numbers(self, name: str) -> bool:
+        """Whether any of a column's values looks like a number."""
         cells = self.column(name)
         if cells.dtype != pl.String:
-            return float(_is_numeric(cells))
-        rest = cells.filter(cells.cast(pl.Float64, strict=False).is_null()).drop_nulls()
-        if rest.is_empty():
-            return float(cells.count() > 0)
-        missing = numerals.is_missing(rest)
-        words = int((~missing & ~numerals.is_numeral(rest)).sum())
-        values = cells.count() - int(missing.sum())
-        return 1 - words / values if values else 0.0
+            return _is_numeric(cells)
+        starts_so = cells.head(100).cast(pl.Float64, strict=False).count()
+        return bool(starts_so) or numerals.is_numeral(cells.unique()).any()
 
     def refuse(self, wrong: pl.Series, name: str, reason: str) -> None:
         """Raise `TableError` at the first wrong row, with its number, the column and the cell."""

@@ -1,9 +1,12 @@
 """Rows that add up other rows. It takes a label and the sum, or a sum too good for chance."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 import polars as pl
 
+from polyarm.tables.recurring import by_value
 from polyarm.tables.table import Table
 
 _WORDS = (
@@ -27,7 +30,7 @@ def says_total(cells: pl.Series) -> pl.Series:
 
 def mentions_total(cells: pl.Series) -> pl.Series:
     """Which cells might label a total: "Total: Q1", but also "Total Recall"."""
-    return cells.str.contains(_ANY_LABEL).fill_null(False)
+    return by_value(cells, lambda values: values.str.contains(_ANY_LABEL).fill_null(False))
 
 
 def without_totals(
@@ -72,8 +75,7 @@ def _labelled(
             "lead": first if is_label else nothing,
         }
     )
-    mentioned = mentions_total(rows["arm"]) | mentions_total(rows["group"])
-    mentioned |= mentions_total(rows["lead"])
+    mentioned = reduce(or_, map(mentions_total, rows))
     nameless = rows["arm"].is_null() if arm else rows["lead"].is_null() & is_label
     if not (mentioned.any() or nameless.any()):
         return rows.with_columns(suspect=False, mentioned=False, named=False, declared=False)

@@ -1,10 +1,9 @@
 """Excel workbooks."""
 
 import io
-import re
 import zipfile
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import partial
 
 import fastexcel
 import polars as pl
@@ -14,24 +13,42 @@ from polyarm.tables import limits
 from polyarm.tables.cells import fold
 from polyarm.tables.grid import ROW, TOP_ROWS, Grid
 from polyarm.tables.numerals import Dialect
+from polyarm.tables.sheet_xml import sheet_paths, survey
 
 
 def workbook_grids(name: str, data: bytes, sheet: str | None) -> list[Grid]:
     """The sheet that was asked for, or else every visible sheet."""
-    _check_size(name, data)
-    book = fastexcel.read_excel(data)
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    unpacked = sum(part.file_size for part in archive.infolist())
+    limits.check_limit(name, unpacked, limits.WORKBOOK_BYTES, "bytes when unpacked")
+    book, paths = fastexcel.read_excel(data), sheet_paths(archive)
     titles = [title for title in book.sheet_names if sheet is None or fold(title) == fold(sheet)]
     if sheet is not None and not titles:
         raise TableError(f"{name} has no sheet {sheet!r}. {suggest(sheet, book.sheet_names)}")
 
     grids = []
     for title in [sheet] if sheet in titles else titles:
+        cells, errors = survey(archive.read(paths[title]) if title in paths else b"")
+        unit = f"cells between the corners of the sheet {title!r}"
+        limits.check_limit(name, cells, limits.SHEET_CELLS, unit)
         loaded = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
         if sheet is not None or loaded.visible == "visible":
-            text = loaded.to_polars()
+            text = _with_errors(loaded, errors)
             top = [[cell or "" for cell in row] for row in text.head(TOP_ROWS).rows()]
-            grids.append(Grid(top, partial(_below, book, title, text), Dialect.TYPED, title))
+            grids.append(
+                Grid(top, len(text), partial(_below, book, title, text), Dialect.TYPED, title)
+            )
     return grids
+
+
+def _with_errors(sheet: fastexcel.ExcelSheet, errors: dict[int, dict[int, str]]) -> pl.DataFrame:
+    """The sheet as text. fastexcel empties a cell such as #DIV/0!, which would pass for a blank."""
+    text = sheet.to_polars()
+    return text.with_columns(
+        text[column.name].scatter([*found], [*found.values()])
+        for column in sheet.selected_columns
+        if (found := errors.get(column.absolute_index))
+    )
 
 
 def _below(
@@ -49,18 +66,3 @@ def _below(
         rounded = (shown.cast(pl.Float64, strict=False) != exact).fill_null(False)
         columns[str(position)] = exact.cast(pl.String).zip_with(rounded, shown)
     return pl.DataFrame(columns).with_row_index(ROW, offset=1).slice(header + 1)
-
-
-def _check_size(name: str, data: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        unpacked = sum(part.file_size for part in archive.infolist())
-        limits.check_limit(name, unpacked, limits.WORKBOOK_BYTES, "bytes when unpacked")
-        for path in archive.namelist():
-            if not path.startswith("xl/worksheets/"):
-                continue
-            with archive.open(path) as part:
-                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
-            if corner:
-                width = reduce(lambda n, letter: 26 * n + letter - ord("A") + 1, corner[1], 0)
-                unit = "cells between the corners of a sheet"
-                limits.check_limit(name, width * int(corner[2]), limits.SHEET_CELLS, unit)
