@@ -13,7 +13,7 @@ from benchmarks.logs import Rewards, learning_at_once, learning_in_batches
 from benchmarks.looks import ever_decides, ever_misses, without_probabilities
 from benchmarks.timing import print_table
 from polyarm.inference.analyze import Analysis
-from polyarm.inference.log import Log
+from polyarm.inference.logs.log import Log
 
 ROWS = 10_000
 POLICIES = ["thompson", "epsilon_greedy", "auto"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 import polyarm as pa
-from polyarm.inference.log import Log
+from polyarm.inference.logs.log import Log
 from polyarm.kernels.machine import run
 from polyarm.kernels.record import Record
 from polyarm.policies.contract import Setting

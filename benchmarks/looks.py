@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from polyarm.inference.analysis.contest import paired
+from polyarm.inference.analysis.intervals import difference, means
+from polyarm.inference.analysis.scale import Scale, scale_of
+from polyarm.inference.analysis.sums import Sums, stretch_ends, tally
 from polyarm.inference.analyze import Analysis
-from polyarm.inference.contest import paired
-from polyarm.inference.intervals import difference, means
-from polyarm.inference.log import Log
-from polyarm.inference.scale import Scale, scale_of
-from polyarm.inference.sums import Sums, stretch_ends, tally
+from polyarm.inference.logs.log import Log
 
 EVERY = 100
 ALPHA = 0.05

@@ -10,7 +10,7 @@ from benchmarks import looks
 from benchmarks.coverage import CASES, DRIFTS, POLICIES, ROWS, median_width
 from benchmarks.logs import Rewards, learning_at_once, learning_in_batches
 from polyarm.inference.analyze import Analysis
-from polyarm.inference.log import Log
+from polyarm.inference.logs.log import Log
 
 
 def verdicts(log, **options):

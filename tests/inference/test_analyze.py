@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 
 import polyarm as pa
 from polyarm.inference.analyze import Analysis
-from polyarm.inference.log import Log
+from polyarm.inference.logs.log import Log
 
 COUNTS = {"trials": "views", "successes": "clicks"}
 

@@ -16,7 +16,7 @@ from polyarm.inference.logs.layouts import Layout
 from polyarm.inference.logs.opening import open_log
 from polyarm.inference.offpolicy.bounds import Moments
 from polyarm.inference.offpolicy.contexts import Contexts
-from polyarm.inference.offpolicy.model import reward_model
+from polyarm.inference.offpolicy.reward_model import reward_model
 
 ARMS, MEANS, CHANCES = np.array(["A", "B", "C"]), np.array([0.2, 0.5, 0.8]), [0.7, 0.2, 0.1]
 

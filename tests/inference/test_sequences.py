@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
-from polyarm.inference import sequences
-from polyarm.inference.intervals import Estimate, difference, lift
+from polyarm.inference.analysis import sequences
+from polyarm.inference.analysis.intervals import Estimate, difference, lift
 
 
 def estimate(value, low, high):

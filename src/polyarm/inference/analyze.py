@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from polyarm.errors import InputError, suggest
-from polyarm.inference import wording
-from polyarm.inference.contest import Contest
-from polyarm.inference.intervals import Estimate
-from polyarm.inference.log import Log, read_counted_log
+from polyarm.inference.analysis import wording
+from polyarm.inference.analysis.contest import Contest
+from polyarm.inference.analysis.intervals import Estimate
 from polyarm.inference.logs.layouts import Layout
+from polyarm.inference.logs.log import Log, read_counted_log
 from polyarm.inference.logs.opening import open_log
 from polyarm.reports.analysis.standings import Standings
 from polyarm.reports.analysis.table import view

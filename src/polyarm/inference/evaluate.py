@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,32 +9,24 @@ from polyarm.agent.agent import Agent
 from polyarm.agent.arms import Arm
 from polyarm.agent.base import BaseAgent
 from polyarm.agent.recorder import Recorder
-from polyarm.errors import InputError, LimitError
-from polyarm.inference.logs.cases import Cases, read_cases
+from polyarm.errors import InputError
+from polyarm.files import is_file
+from polyarm.inference.logs.cases import read_cases
 from polyarm.inference.logs.layouts import Layout, column_names
 from polyarm.inference.logs.opening import open_log
 from polyarm.inference.offpolicy import targets
-from polyarm.inference.offpolicy.contexts import Contexts
-from polyarm.inference.offpolicy.estimates import Assessment, Rewards
+from polyarm.inference.offpolicy.arms import evaluate_arms
 from polyarm.inference.offpolicy.evaluation import Evaluation
-from polyarm.inference.offpolicy.model import reward_model
-from polyarm.inference.offpolicy.player import Player, reads_context
+from polyarm.inference.offpolicy.player import reads_context
 from polyarm.inference.offpolicy.points import evaluate_points
-from polyarm.inference.offpolicy.replay import replay
-from polyarm.inference.offpolicy.weighting import weigh
-from polyarm.kernels.compile import do_nothing
 from polyarm.policies.contract import Policy
 from polyarm.policies.defaults import PolicyLike, any_policy
-from polyarm.policies.fixed import Fixed
-from polyarm.policies.uniform import Uniform
 from polyarm.specs.rules import FLAG, SEED
 from polyarm.tables import Source
 from polyarm.tables.blanks import Blank
 from polyarm.tables.numerals import DecimalMark
 
 Candidate: TypeAlias = PolicyLike | Agent | Recorder | os.PathLike[str]
-FEW_ARMS = 10  # up to which each arm by itself is among the default policies
-_LARGEST_TERM = 1e90  # so that cubes can be summed
 
 
 def evaluate(
@@ -93,10 +84,10 @@ def evaluate(
     if FLAG.check("uniform", uniform) and probability is not None:
         raise InputError("Give the probabilities or say that the log was uniform, not both.")
     candidates = _named(policies)
-    choices, chances = (
-        column_names(choices, "choices") or (),
-        column_names(chances, "chances") or (),
-    )
+    choices = column_names(choices, "choices") or ()
+    chances = column_names(chances, "chances") or ()
+    if policies is not None and not (candidates or choices or chances):
+        raise InputError("Give at least one policy.")
     layout = Layout(
         arm, reward, probability, time, position, among, column_names(context, "context")
     )
@@ -118,8 +109,6 @@ def evaluate(
         decimal=decimal,
         sheet=sheet,
     )
-    if policies is not None and not (candidates or choices or chances):
-        raise InputError("Give at least one policy.")
     if for_points or opened.points:
         if chances or position or among or arms is not None:
             raise InputError("chances, position, among and arms are not for a log of points.")
@@ -129,54 +118,7 @@ def evaluate(
     cases = read_cases(opened, described=described, arms=arms, blank=blank)
     if uniform and cases.log.probability is None:
         cases = cases.taken_as_uniform()
-    if not (candidates or choices or chances):
-        each_arm = [Fixed(name) for name in cases.log.arms] if _has_few_arms(cases) else []
-        candidates = _named([Uniform(), *each_arm])
-
-    judge = _Judge(cases, seed, minimize)
-    columns = [targets.from_choices(cases, name) for name in choices]
-    columns += [targets.from_chances(cases, name) for name in chances]
-    found = [*(judge.assess(*named) for named in candidates), *map(judge.weigh, columns)]
-    return Evaluation(cases.log, judge.rewards, found, [*judge.contexts.doubts], minimize)
-
-
-class _Judge:
-    """Holds what the policies' estimates share."""
-
-    def __init__(self, cases: Cases, seed: int, minimize: bool) -> None:
-        self._cases, self._seed, self._minimize = cases, seed, minimize
-        self.contexts, self.rewards = Contexts(cases), Rewards.of(cases.log.reward)
-        largest = max(-self.rewards.lowest, self.rewards.highest) / cases.probability.min()
-        if largest > _LARGEST_TERM:
-            raise LimitError(f"A reward over a probability may be {_LARGEST_TERM:g} at most.")
-        self._model = cache(lambda: reward_model(self.contexts))
-
-    def weigh(self, target: targets.Target) -> Assessment:
-        return weigh(self._cases, self.rewards, target, self._model())
-
-    def assess(self, name: str, candidate: Policy | Agent) -> Assessment:
-        if isinstance(candidate, Agent):
-            return self.weigh(
-                targets.as_it_stands(name, Player.like(candidate, self.contexts, name))
-            )
-        if isinstance(candidate, Fixed) and str(candidate.arm) not in self._cases.log.arms:
-            return self._assess_nameless(name, candidate.arm)
-        player = Player.fresh(candidate, self.contexts, seed=self._seed)
-        if player.core.program.update is do_nothing:
-            return self.weigh(targets.as_it_stands(name, player))
-        return replay(candidate, self.contexts, self.rewards, self._seed, self._minimize)
-
-    def _assess_nameless(self, name: str, arm: str | int) -> Assessment:
-        """A number that is no arm's name is a position, unless arms are named by numbers."""
-        names = self._cases.log.arms
-        if isinstance(arm, str) or not 0 <= arm < len(names) or any(map(str.isdigit, names)):
-            return self.weigh(targets.always_unknown(name, str(arm), self._cases))
-        found = self.assess(name, Fixed(names[arm]))
-        return found._replace(notes=(f"{name} is the arm {names[arm]!r}.",))
-
-
-def _has_few_arms(cases: Cases) -> bool:
-    return 1 < len(cases.log.arms) <= FEW_ARMS
+    return evaluate_arms(cases, candidates, choices, chances, minimize, seed)
 
 
 def _named(given: Candidate | Iterable[Candidate] | None) -> list[tuple[str, Policy | Agent]]:
@@ -194,6 +136,4 @@ def _named(given: Candidate | Iterable[Candidate] | None) -> list[tuple[str, Pol
 
 
 def _is_path(text: str) -> bool:
-    if text.partition("(")[0].strip() in Policy.members():
-        return False
-    return os.path.isfile(text) or ("(" not in text and "." in text)  # noqa: PTH113
+    return not Policy.knows(text) and (is_file(text) or ("(" not in text and "." in text))

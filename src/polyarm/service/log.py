@@ -2,32 +2,36 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import polars as pl
 import sqlalchemy as sa
-from msgspec import json
 
 from polyarm.errors import InputError
 from polyarm.inference.analyze import Analysis
-from polyarm.inference.log import Log as Trials
-from polyarm.inference.logs.layouts import POINT_LOG
-from polyarm.inference.numbering import numbered
+from polyarm.inference.logs.log import Log as Trials
+from polyarm.inference.logs.numbering import numbered
 from polyarm.reports.text import without_formula
+from polyarm.service import actions
 from polyarm.service.deciding import feature_values
 from polyarm.service.ledger import find
 from polyarm.service.model import arm_names
-from polyarm.service.rewarding import OUTCOME
-from polyarm.service.schema import arms, decisions, features
+from polyarm.service.schema import OUTCOME, arms, decisions, features
 from polyarm.service.store import Store
+from polyarm.specs.columns import CONTEXT_PREFIX
 
-CHARGE = sa.func.coalesce(decisions.c.cost, decisions.c.reserved)
 PAGE = 5000  # rows read at a time, so that no reader holds the store for long
-COLUMNS = ("id", "time", "arm", "probability", "reward")
-OF_A_SET = ("place", "cost")
+TIME = "%Y-%m-%dT%H:%M:%S%.3f%:z"
 DETAILS = ("defaulted", "late_reward", "among")
+# Where a column of the export is not the stored one of that name.
+SOURCES: dict[str, Any] = {
+    "reward": OUTCOME,
+    "density": decisions.c.probability,
+    "place": decisions.c.place + 1,
+    "cost": sa.func.coalesce(decisions.c.cost, decisions.c.reserved),
+    "defaulted": decisions.c.reward.is_(None),
+}
 
 
 class Log:
@@ -36,7 +40,7 @@ class Log:
     def __init__(self, store: Store, name: str) -> None:
         with store.reading() as connection:
             self._store, self.bandit = store, find(connection, name)
-            self._of_a_set = (self.bandit.action == "set") + (self.bandit.budget is not None)
+            self._action = actions.BY_NAME[self.bandit.action]
             self._arms = arm_names(connection, self.bandit.id)
             names = sa.select(features.c.name).filter_by(bandit=self.bandit.id)
             self._features = [*connection.scalars(names.order_by(features.c.place))]
@@ -45,15 +49,10 @@ class Log:
 
     def analysis(self, control: str | None = None) -> Analysis:
         """An arm that was removed and added again is one arm here."""
-        if self.bandit.action == "set":
-            raise InputError("The arms of a set are not separate trials, so there is no verdict.")
-        if self.bandit.action == "point":
-            raise InputError("Points have no verdict. Give the log to `polyarm evaluate`.")
-        kinds = {"arm": pl.Int64, "chance": pl.Float64, "time": pl.Float64, "reward": pl.Float64}
-        pages = self._pages(*decisions.c["arm", "probability", "time"], OUTCOME)
-        pieces = [
-            pl.DataFrame([*zip(*page, strict=True)][1:], kinds, orient="col") for page in pages
-        ]
+        if self._action.no_verdict:
+            raise InputError(self._action.no_verdict)
+        kinds = {"arm": pl.Int64} | dict.fromkeys(["probability", "time", "reward"], pl.Float64)
+        pieces = (pl.DataFrame(page, kinds) for page in self._pages([*kinds]))
         rows = pl.concat([pl.DataFrame(schema=kinds), *pieces])
         names, positions = numbered(pl.Series([str(name) for name in self._arms.values()]))
         trials = Trials(
@@ -61,8 +60,8 @@ class Log:
             names,
             positions.gather(rows["arm"]).to_numpy(),
             rows["reward"].to_numpy(),
-            rows["chance"].to_numpy(),
-            (1000 * rows["time"]).cast(pl.Int64).cast(pl.Datetime("ms", "UTC")),
+            rows["probability"].to_numpy(),
+            _moments(rows["time"]),
             self._notes(),
         )
         return Analysis(trials, control=control, minimize=self.bandit.minimize)
@@ -76,33 +75,33 @@ class Log:
         return tuple(f"{note}: {count:,}." for note, count in notes.items() if count)
 
     def csv(self, details: bool) -> Iterator[str]:
-        points = self.bandit.action == "point"
-        first = POINT_LOG if points else COLUMNS
-        own = [*first, *OF_A_SET[: self._of_a_set], *DETAILS[: len(DETAILS) * details]]
+        own = [*self._action.log_columns(self.bandit), *DETAILS * details]
         headings = [
-            f"context.{name}" if name.removeprefix("context.") != name or name in own else name
+            CONTEXT_PREFIX + name if name.startswith(CONTEXT_PREFIX) or name in own else name
             for name in self._features
         ]
-        yield _as_csv([[*own, *headings]])
-        stored = decisions.c["id", "time", "point" if points else "arm", "probability"]
-        more = decisions.c["reward", "late_reward", "among", "context"]
-        for page in self._pages(*stored, OUTCOME, *more, decisions.c.place + 1, CHARGE):
-            yield _as_csv([self._cells(row, details) for row in page])
+        yield _as_csv([_safe([*own, *headings])])
+        names = dict(zip(self._arms, _safe(self._arms.values()), strict=True))
+        shown: dict[str, Callable[[Any], Iterable[Any]]] = {
+            "id": _safe,
+            "time": lambda times: _moments(pl.Series(times)).dt.to_string(TIME).to_list(),
+            "arm": lambda serials: map(names.__getitem__, serials),
+            "point": lambda points: map(actions.decoded, points),
+        }
+        for page in self._pages([*own, "context"]):
+            columns = [shown.get(name, iter)(page[name]) for name in own]
+            contexts = (
+                [feature_values(actions.decoded(text) or {}) for text in page["context"]]
+                if self._features
+                else []
+            )
+            columns += [_safe([row.get(name) for row in contexts]) for name in self._features]
+            yield _as_csv(zip(*columns, strict=True))
 
-    def _cells(self, row: Sequence[Any], details: bool) -> list[Any]:
-        _, decision_id, time, arm, probability, outcome, reward, late_reward, *more = row
-        among, context, *of_a_set = more
-        moment = datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds")
-        chosen = json.decode(arm) if self.bandit.action == "point" else self._arms[arm]
-        cells = [decision_id, moment, chosen, probability, outcome]
-        cells += of_a_set[: self._of_a_set]
-        cells += [reward is None, late_reward, among] if details else []
-        values = feature_values(json.decode(context)) if context else {}
-        return cells + [values.get(name) for name in self._features]
-
-    def _pages(self, *columns: Any) -> Iterator[Sequence[Any]]:
-        """Each row starts with the decision's number."""
+    def _pages(self, names: Sequence[str]) -> Iterator[dict[str, Sequence[Any]]]:
+        """These columns of the trials, a few thousand rows at a time."""
         number, after = decisions.c.number, 0
+        columns = [SOURCES[name] if name in SOURCES else decisions.c[name] for name in names]
         trials = sa.select(number, *columns).where(decisions.c.bandit == self.bandit.id)
         trials = trials.where(number <= self.bandit.closed, decisions.c.trial).order_by(number)
         while True:
@@ -110,12 +109,19 @@ class Log:
                 page = connection.execute(trials.where(number > after).limit(PAGE)).all()
             if not page:
                 return
-            yield page
-            after = page[-1][0]
+            numbers, *values = zip(*page, strict=True)
+            yield dict(zip(names, values, strict=True))
+            after = numbers[-1]
 
 
-def _as_csv(rows: Sequence[Sequence[Any]]) -> str:
-    csv.writer(text := io.StringIO()).writerows(
-        [without_formula(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
+def _moments(seconds: pl.Series) -> pl.Series:
+    return (1000 * seconds).cast(pl.Int64).cast(pl.Datetime("ms", "UTC"))
+
+
+def _safe(cells: Iterable[Any]) -> list[Any]:
+    return [without_formula(cell) if type(cell) is str else cell for cell in cells]
+
+
+def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
+    csv.writer(text := io.StringIO()).writerows(rows)
     return text.getvalue()

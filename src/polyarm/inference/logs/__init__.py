@@ -1,1 +1,1 @@
-"""The formats that logs come in, and what a log says of each decision beside its outcome."""
+"""Logs of decisions, from any of their formats to checked arrays."""

@@ -10,11 +10,10 @@ from scipy.special import chdtrc
 
 from polyarm.agent.arms import Arm, Arms, as_names
 from polyarm.errors import InputError, LimitError, TableError, suggest
-from polyarm.inference.log import Log
-from polyarm.inference.logs.events import FIRST_OFFER, Opened
-from polyarm.inference.logs.layouts import listed_in
-from polyarm.inference.logs.offers import Offers, spans
-from polyarm.inference.numbering import numbered
+from polyarm.inference.logs.log import Log
+from polyarm.inference.logs.numbering import numbered
+from polyarm.inference.logs.offers import Offers, read_offers, spans
+from polyarm.inference.logs.opened import FIRST_OFFER, Opened
 from polyarm.tables import Table
 from polyarm.tables.blanks import Blank
 
@@ -73,18 +72,21 @@ class Cases:
         if offers is None:
             chance, due = np.full(len(log), 1 / arms), np.full(arms, len(log) / arms)
         else:
-            chance = 1 / np.where(offers.size > 0, offers.size, arms)
-            due = np.bincount(offers.arm, chance.repeat(offers.size), arms)
-            due = due + (offers.size == 0).sum() / arms
+            chance, due = offers.even_split(arms)
         count = np.bincount(log.arm, minlength=arms)
-        surprise = (count - due) ** 2 / np.maximum(due, 1)
-        if arms > 1 and chdtrc(arms - 1, surprise.sum()) < _UNEVEN:
-            odd = surprise.argmax()
+        if (odd := most_uneven(count, due)) is not None:
             raise TableError(
                 f"{log.name} was not uniformly random: {log.arms[odd]!r} has {count[odd]:,} rows "
                 f"where about {due[odd]:,.0f} are due. Give the probabilities it was made with."
             )
         return replace(self, log=replace(log, probability=chance))
+
+
+def most_uneven(count: np.ndarray, due: np.ndarray) -> int | None:
+    """The count that is furthest from its due, if luck cannot explain them (Pearson's χ²)."""
+    surprise = (count - due) ** 2 / np.maximum(due, 1)
+    uneven = len(count) > 1 and chdtrc(len(count) - 1, surprise.sum()) < _UNEVEN
+    return int(surprise.argmax()) if uneven else None
 
 
 def read_cases(
@@ -94,16 +96,12 @@ def read_cases(
     if opened.points:
         raise TableError(f"{opened.table.name} is a log of points, not of some arms.")
     layout, (log, table) = opened.layout, opened.log(blank)
-    lists = None if layout.among is None else listed_in(table, layout.among)
-    offered: list[str] = []
-    if lists is not None:
-        offered = lists.explode().drop_nulls().unique(maintain_order=True).to_list()
+    offered, offers = ([], None) if layout.among is None else read_offers(table, layout.among)
     log = _with_arms(log, [*dict.fromkeys([*log.arms, *offered])], arms)
-
-    offers = None
-    if lists is not None and layout.among and offered:
-        offers = Offers.of(lists, [*log.arms])
-        table.refuse(pl.Series(offers.lack(log.arm)), layout.arm or "", "was not on offer.")
+    if offers is not None:
+        places = {name: at for at, name in enumerate(log.arms)}
+        offers = offers._replace(arm=np.array([places[name] for name in offered])[offers.arm])
+        table.refuse(offers.lack(log.arm), layout.arm or "", "was not on offer.")
         if opened.features is not None:
             entries = spans(table.cells[FIRST_OFFER].to_numpy(), offers.size)
             offers = offers._replace(features=opened.features[entries])

@@ -6,7 +6,8 @@ from typing import Any
 
 import msgspec
 
-from polyarm.inference.logs.events import Events, Features, Opened
+from polyarm.inference.logs.events import Events, Features
+from polyarm.inference.logs.opened import Opened
 
 _OTHER_KINDS = "it fills several slots or has a continuous action, and is not one choice of an arm."
 

@@ -3,41 +3,19 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from polyarm.errors import TableError
-from polyarm.inference.log import Log, log_in
 from polyarm.inference.logs.layouts import Layout
+from polyarm.inference.logs.opened import FIRST_OFFER, Opened
 from polyarm.specs.columns import CONTEXT_PREFIX
 from polyarm.tables import Table, limits
-from polyarm.tables.blanks import Blank
 
 MOST_FEATURES = 100  # of the context, and of the arms
-FIRST_OFFER = "first offer"  # the column that says where a row's arms are in `Opened.features`
 
 Features = Iterable[tuple[str, float | str]]
-
-
-class Opened(NamedTuple):
-    """A log's table and layout, with a row of `features` for each arm on offer in each row.
-
-    The table is `parsed` if the log was in another format. If it has `points`, the arm's column
-    holds those, and the probability's their densities.
-    """
-
-    table: Table
-    layout: Layout
-    parsed: bool = False
-    features: pl.DataFrame | None = None
-    points: bool = False
-
-    def log(self, blank: Blank | None) -> tuple[Log, Table]:
-        """Its checked rows, and the table cut down to them."""
-        roles = {k: getattr(self.layout, k) for k in ("arm", "reward", "probability", "time")}
-        return log_in(self.table, **roles, blank=blank, parsed=self.parsed)
 
 
 class Sparse:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields, replace
 from fnmatch import fnmatchcase
 from typing import Self
 
-import polars as pl
 import polars.selectors as cs
 
 from polyarm.errors import InputError, TableError
@@ -92,26 +91,12 @@ def recognise(table: Table, given: Layout) -> tuple[Table, Layout]:
     if table.columns[:5] != ["id", "time", "arm", "probability", "reward"]:
         return table, layout
 
-    # An agent's or a service's own log, in which a text that looks like a formula was defused.
+    # An agent's or a service's own log, where an apostrophe marks a text that looks like a formula.
     layout = layout.over(Layout(time="time", among="among" if "among" in table.columns else None))
-    live = cs.string().str.replace(f"^'{FORMULA.pattern.lstrip('^')}", "$1")
-    table = replace(table, cells=table.cells.with_columns(live))
+    marked = [c.name for c in table.cells.select(cs.string()) if c.str.starts_with("'").any()]
+    unmarked = cs.by_name(marked).str.replace(f"^'{FORMULA.pattern.lstrip('^')}", "$1")
+    table = replace(table, cells=table.cells.with_columns(unmarked))
     if table.cells["probability"].null_count() == len(table) and not given.probability:
         layout = replace(layout, probability=None)
     taken = {*_NOT_CONTEXT, "probability", *(table.column(name).name for name in layout.roles)}
     return table, layout.over(Layout(context=tuple(c for c in table.columns if c not in taken)))
-
-
-def listed_in(table: Table, name: str) -> pl.Series:
-    """A column of lists of arms' names, with null for a blank."""
-    cells = table.column(name)
-    if not cells.dtype.is_nested():
-        text = table.text(name)
-        item = r'\s*("([^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"|-?(0|[1-9]\d*)(\.\d+)?)\s*'
-        wrong = ~text.str.contains(rf"^\[{item}(,{item})*\]$")
-        table.refuse(wrong, name, 'is not a list of arms such as ["A", "B"].')
-        cells = text.str.json_decode(pl.List(pl.String))
-    try:
-        return cells.cast(pl.List(pl.String)).list.drop_nulls()
-    except pl.exceptions.PolarsError:
-        raise TableError(f"{table.name}, column {name!r}: does not hold lists of arms.") from None

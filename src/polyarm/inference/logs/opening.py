@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import TextIO
 
 from polyarm.errors import InputError
+from polyarm.files import is_file
 from polyarm.inference.logs.dsjson import is_dsjson, read_dsjson
-from polyarm.inference.logs.events import Events, Opened
+from polyarm.inference.logs.events import Events
 from polyarm.inference.logs.layouts import POINT_LOG, Layout, recognise
+from polyarm.inference.logs.opened import Opened
 from polyarm.inference.logs.vowpal import is_vowpal, read_vowpal
 from polyarm.tables import Source, limits, read_table
 from polyarm.tables.numerals import DecimalMark
@@ -51,7 +53,7 @@ def open_log(
 def _open_events(path: Path, described: bool, features: Sequence[str]) -> Opened | None:
     head = ""
     with suppress(OSError):  # which the reader of tables explains
-        if os.path.isfile(path):  # noqa: PTH113 (a pipe can be read only once)
+        if is_file(path):  # a pipe can be read only once
             with _as_text(path) as file:
                 head = file.read(_HEAD)
     if not (is_dsjson(head) or is_vowpal(head)):

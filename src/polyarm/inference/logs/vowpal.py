@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from polyarm.inference.logs.events import Events, Features, Opened
+from polyarm.inference.logs.events import Events, Features
+from polyarm.inference.logs.opened import Opened
 from polyarm.tables.cells import quote
 
 _LABEL = r"[^\s:|]+:[^\s:|]+:[^\s:|]+"

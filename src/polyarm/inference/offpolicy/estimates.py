@@ -4,8 +4,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from polyarm.errors import LimitError
 from polyarm.inference.offpolicy.bounds import Moments
 from polyarm.inference.offpolicy.support import Support
+
+_LARGEST_TERM = 1e90  # so that cubes can be summed
 
 
 class Estimate(NamedTuple):
@@ -44,6 +47,10 @@ class Rewards(NamedTuple):
         if lowest == highest:
             lowest, highest = min(lowest, 0.0), max(highest, 0.0)
         return cls(moments, lowest, highest, False)
+
+    def check_weight(self, largest: float) -> None:
+        if max(-self.lowest, self.highest) * largest > _LARGEST_TERM:
+            raise LimitError(f"A reward over its probability may be {_LARGEST_TERM:g} at most.")
 
     def settled(self, value: float, low: float, high: float, gap: float) -> Estimate:
         """An estimate whose interval allows any reward for the `gap`, and none that cannot be."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from polyarm.inference.log import Log
+from polyarm.inference.logs.log import Log
 from polyarm.inference.offpolicy.estimates import Assessment, Estimate, Rewards
 from polyarm.reports.evaluation.appraisal import Appraisal
 from polyarm.reports.evaluation.table import view

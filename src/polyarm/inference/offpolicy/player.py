@@ -13,7 +13,7 @@ from polyarm.agent.cells import Block
 from polyarm.agent.layout import what_it_reads
 from polyarm.errors import InputError
 from polyarm.inference.logs.cases import match_arms
-from polyarm.inference.offpolicy import passes
+from polyarm.inference.offpolicy import row_loops
 from polyarm.inference.offpolicy.contexts import Contexts
 from polyarm.kernels.compile import for_python
 from polyarm.kernels.record import Lanes, Record
@@ -75,25 +75,28 @@ class Player:
         """Observe every row, and be ready to choose."""
         features = self.core.features.copy()
         for rows in self.cases.stretches(self.width):
-            self._run(passes.learn_rows, self._record(rows, 0, rewards))
+            self.learn_rows(rows, rewards)
         self.core.features[:], self.core.turn.restricted = features, False
+
+    def learn_rows(self, rows: Rows, rewards: np.ndarray | None = None) -> None:
+        self._run(row_loops.learn_rows, self._record(rows, 0, rewards))
 
     def chances(self, rows: Rows) -> np.ndarray:
         """The chance of each of the log's arms in each row."""
         turn, record = self.core.turn, self._record(rows, self.core.turn.arms)
         turn.explain, turn.integrate = True, self.core.program.samples
         turn.step += 1
-        self._run(passes.write_chances, record)
+        self._run(row_loops.write_chances, record)
         turn.step -= 1
         chances = record.out.reshape(-1, turn.arms)
         if np.isnan(chances).any():
             raise InputError(f"{self.core.policy} has no chances(), so it cannot be weighed.")
         return chances[:, self.places] * (self.places >= 0)
 
-    def values(self, rows: Rows, *, learn: bool = False) -> np.ndarray:
-        """Each arm's estimate in each row, before it is shown that row's reward."""
+    def values(self, rows: Rows) -> np.ndarray:
+        """Each arm's estimate in each row."""
         record = self._record(rows, self.core.turn.arms)
-        self._run(passes.write_values, record, self.core.state, int(learn))
+        self._run(row_loops.write_values, record, self.core.state)
         return record.out.reshape(record.count, self.core.turn.arms)
 
     def replay(self, rewards: np.ndarray, floor: float, first: int) -> np.ndarray:
@@ -102,7 +105,7 @@ class Player:
         for rows in self.cases.stretches(self.width if self.varies else 1):
             if (start := max(rows.start, first)) < rows.stop:
                 record = self._record(slice(start, rows.stop), 1, rewards)
-                undecided = self._run(passes.replay_rows, record, start, floor, undecided)
+                undecided = self._run(row_loops.replay_rows, record, start, floor, undecided)
                 kept.append(start + np.flatnonzero(record.out[:, 0] > 0))
         return np.concatenate(kept)
 
@@ -131,8 +134,8 @@ class Player:
             "out": Lanes(rows=len(arm) * answers),
         }
         if offers is not None:
-            entries = offers.entries(rows)
-            fields["offers"] = np.append(0, offers.size[rows].cumsum())
+            sizes, entries = offers.of_rows(rows)
+            fields["offers"] = np.append(0, sizes.cumsum())
             fields["offered"] = self.places[offers.arm[entries]]
             if self._features is not None:
                 fields["features"] = self._features[entries].ravel()

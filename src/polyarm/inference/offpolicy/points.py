@@ -11,20 +11,19 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import chdtrc
 
 from polyarm.agent.base import BaseAgent
 from polyarm.agent.cells import Block
 from polyarm.agent.points import PointAgent
-from polyarm.errors import InputError, LimitError, TableError
-from polyarm.inference.log import SMALLEST_PROBABILITY, Log
-from polyarm.inference.logs.cases import Cases
-from polyarm.inference.logs.events import Opened
-from polyarm.inference.offpolicy.by_arm import LoggedOnly
+from polyarm.errors import InputError, TableError
+from polyarm.inference.logs.cases import Cases, most_uneven
+from polyarm.inference.logs.log import SMALLEST_PROBABILITY, Log
+from polyarm.inference.logs.opened import Opened
+from polyarm.inference.offpolicy.chances import LoggedOnly
 from polyarm.inference.offpolicy.contexts import Contexts
 from polyarm.inference.offpolicy.estimates import Assessment, Rewards
 from polyarm.inference.offpolicy.evaluation import Evaluation
-from polyarm.inference.offpolicy.model import Averages
+from polyarm.inference.offpolicy.reward_model import Averages
 from polyarm.inference.offpolicy.targets import Target
 from polyarm.inference.offpolicy.weighting import weigh
 from polyarm.kernels.compile import do_nothing
@@ -37,8 +36,7 @@ from polyarm.tables.blanks import Blank
 DRAWS = 16  # of a policy's point in each row; more would only lessen the variance a little
 DEFAULT_POINTS = 5
 BANDWIDTH = number(1e-6, 1)
-_LARGEST_TERM = 1e90
-_PARTS, _UNEVEN = 10, 1e-6  # the chance of a spread so uneven, below which it was not uniform
+_PARTS = 10  # of the interval, in each of which an even spread has as many points
 
 
 def evaluate_points(
@@ -108,8 +106,7 @@ def _read(
 
 def _check_even(name: str, points: np.ndarray, low: float, high: float) -> None:
     counts, _ = np.histogram(points, _PARTS, (low, high))
-    due = len(points) / _PARTS
-    if chdtrc(_PARTS - 1, ((counts - due) ** 2).sum() / max(due, 1)) < _UNEVEN:
+    if most_uneven(counts, np.full(_PARTS, len(points) / _PARTS)) is not None:
         raise TableError(
             f"{name}: the points were not drawn evenly from {low:g} to {high:g}. Give the "
             "densities that they were drawn with."
@@ -132,9 +129,7 @@ class _Judge:
         (self.low,), (self.high,) = self._box = box
         self.reach = bandwidth * (self.high - self.low)
         self.contexts, self.rewards = Contexts(cases), Rewards.of(cases.log.reward)
-        largest = max(-self.rewards.lowest, self.rewards.highest) / cases.probability.min()
-        if largest / bandwidth > _LARGEST_TERM:
-            raise LimitError(f"A reward over a density may be {_LARGEST_TERM:g} at most.")
+        self.rewards.check_weight(1 / cases.probability.min() / bandwidth)
 
     def from_column(self, column: str) -> Assessment:
         table = self._cases.table

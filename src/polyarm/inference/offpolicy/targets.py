@@ -9,8 +9,8 @@ import polars as pl
 from polyarm.agent.arms import Arms
 from polyarm.errors import TableError, suggest
 from polyarm.inference.logs.cases import Cases, match_arms
-from polyarm.inference.numbering import numbered
-from polyarm.inference.offpolicy.by_arm import Alike, ByArm, Certain, Chances, LoggedOnly
+from polyarm.inference.logs.numbering import numbered
+from polyarm.inference.offpolicy.chances import Alike, ByArm, Certain, Chances, LoggedOnly
 from polyarm.inference.offpolicy.player import Player
 from polyarm.tables import Table
 

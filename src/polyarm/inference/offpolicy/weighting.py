@@ -7,7 +7,7 @@ import numpy as np
 from polyarm.inference.logs.cases import Cases
 from polyarm.inference.offpolicy.bounds import Moments
 from polyarm.inference.offpolicy.estimates import Assessment, Estimate, Rewards
-from polyarm.inference.offpolicy.model import RewardModel
+from polyarm.inference.offpolicy.reward_model import RewardModel
 from polyarm.inference.offpolicy.support import Support
 from polyarm.inference.offpolicy.targets import Target
 

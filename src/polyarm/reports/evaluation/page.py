@@ -10,6 +10,7 @@ def report(appraisal: Appraisal) -> str:
         "evaluation.html",
         view=table.view(appraisal),
         ranking=table.ranking(appraisal),
+        estimates=table.by_estimator(appraisal, with_support=False),
         colours=[*map(theme.colour, appraisal.ranked["position"])],
         panel=charts.panel(appraisal),
     )

@@ -9,7 +9,7 @@ _ESTIMATORS = {"ips": "IPS", "snips": "SNIPS", "direct": "direct", "dr": "DR", "
 
 
 def view(appraisal: Appraisal) -> View:
-    table = TextTable(_by_estimator(appraisal))
+    table = by_estimator(appraisal, with_support=True)
     return View(appraisal.name, _settings(appraisal), [table], appraisal.verdict, appraisal.notes)
 
 
@@ -32,7 +32,7 @@ def ranking(appraisal: Appraisal) -> TextTable:
     return TextTable(columns, has_winner=rows["value"][0] is not None)
 
 
-def _by_estimator(appraisal: Appraisal) -> Columns:
+def by_estimator(appraisal: Appraisal, *, with_support: bool) -> TextTable:
     """A row for each estimator of each policy. A policy is named in its first."""
     first = pl.col("position").is_first_distinct()
     rows = appraisal.summary.filter(first | pl.col("value").is_not_null())
@@ -42,12 +42,14 @@ def _by_estimator(appraisal: Appraisal) -> Columns:
         return [cell * lead for cell, lead in zip(cells, leads, strict=True)]
 
     named = rows.select("estimator", "value").rows()
-    return {
+    columns = {
         "Policy": once(rows["label"].to_list()),
         "Estimator": ["" if value is None else _ESTIMATORS[name] for name, value in named],
         **_estimates(appraisal, rows),
-        **{heading: once(cells) for heading, cells in _support(rows).items()},
     }
+    if with_support:
+        columns |= {heading: once(cells) for heading, cells in _support(rows).items()}
+    return TextTable(columns)
 
 
 def _estimates(appraisal: Appraisal, rows: pl.DataFrame) -> Columns:

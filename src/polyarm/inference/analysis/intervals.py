@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polyarm.inference.scale import Scale
-from polyarm.inference.sequences import bernstein_low, binomial_low
-from polyarm.inference.sums import Sums, ratio
+from polyarm.inference.analysis.scale import Scale
+from polyarm.inference.analysis.sequences import bernstein_low, binomial_low
+from polyarm.inference.analysis.sums import Sums, ratio
 
 FEWEST_EVENTS = 10  # in the whole log, before rewards with no cap get an interval
 _POOLED_EVENTS = 30  # the weight of all arms' dispersion in that of each

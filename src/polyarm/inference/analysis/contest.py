@@ -7,11 +7,12 @@ from typing import Literal
 
 import numpy as np
 
-from polyarm.inference import doubts, overlap
-from polyarm.inference.intervals import Estimate, difference, lift, means
-from polyarm.inference.log import Log
-from polyarm.inference.scale import Scale, scale_of
-from polyarm.inference.sums import Sums, stretch_ends, tally
+from polyarm.inference.analysis import doubts
+from polyarm.inference.analysis.intervals import Estimate, difference, lift, means
+from polyarm.inference.analysis.matching import by_probability, by_traffic
+from polyarm.inference.analysis.scale import Scale, scale_of
+from polyarm.inference.analysis.sums import Sums, stretch_ends, tally
+from polyarm.inference.logs.log import Log
 
 _MOST_PAIRS = 40_000  # past 200 arms, each is compared with the leaders only
 _MOMENTS = 60
@@ -28,10 +29,10 @@ def paired(
     """
     totals = stretches.each(lambda sums: sums.sum(axis=0))
     if matching == "probability":
-        rival, arm, fair = overlap.by_probability(stretches, rivals)
+        rival, arm, fair = by_probability(stretches, rivals)
     else:
         periods = stretches if matching == "time" else totals.each(lambda sums: sums[None])
-        rival, arm, fair = overlap.by_traffic(periods, rivals)
+        rival, arm, fair = by_traffic(periods, rivals)
     share = alpha / max(1, math.comb(fair.shape[-1], 2))
     return means(rival, totals, scale, share), means(arm, totals, scale, share), fair
 

@@ -3,10 +3,12 @@
 The rows are dealt into folds, and each fold is predicted by a model of the others.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from polyarm.inference.logs.cases import Cases
-from polyarm.inference.offpolicy.by_arm import ByArm
+from polyarm.inference.offpolicy.chances import ByArm
 from polyarm.inference.offpolicy.contexts import Contexts
 from polyarm.inference.offpolicy.player import Player
 from polyarm.policies.lin_epsilon_greedy import LinEpsilonGreedy
@@ -51,6 +53,11 @@ class Averages:
     def __call__(self, rows: slice) -> ByArm:
         return ByArm(self._table, self._lines(rows))
 
+    def without(self, fold: int, rows: np.ndarray) -> ByArm:
+        """What the model that never saw this fold says of any rows."""
+        place = np.zeros_like(rows) if self._position is None else self._position[rows]
+        return ByArm(self._table, place * FOLDS + fold)
+
 
 class Regression:
     """The averages, drawn toward the linear policies' ridge regression as far as that has helped.
@@ -66,18 +73,24 @@ class Regression:
         self._trust = [*map(self._fit, range(FOLDS))]
 
     def _fit(self, fold: int) -> float:
-        log, agreement, spread = self._cases.log, 0.0, 0.0
-        for rows in self._cases.stretches(self.width):
-            others = np.flatnonzero(folds_of(rows) != fold)
-            values = self._players[fold].values(rows.start + others, learn=True)
-            table, line = self._averages(rows)
-            arm = log.arm[rows][others]
-            base = table[line[others] // FOLDS * FOLDS + fold, arm]
-            shift = ByArm.in_full(values).of(arm) - base
-            shift *= rows.start + others >= len(log) / 2  # at first it had little to go on
-            agreement += float((shift * (log.reward[rows][others] - base)).sum())
+        """Teach a fold's model all the others. The last of them first shows how far to trust it."""
+        log, player, trial = self._cases.log, self._players[fold], (fold + 1) % FOLDS
+        agreement = spread = 0.0
+        for rows in self._rows_in(set(range(FOLDS)) - {fold, trial}):
+            player.learn_rows(rows)
+        for rows in self._rows_in({trial}):
+            arm = log.arm[rows]
+            base = self._averages.without(fold, rows).of(arm)
+            shift = ByArm.in_full(player.values(rows)).of(arm) - base
+            agreement += float((shift * (log.reward[rows] - base)).sum())
             spread += float((shift * shift).sum())
+        for rows in self._rows_in({trial}):
+            player.learn_rows(rows)
         return float(np.clip(agreement / spread, 0, 1)) if spread else 0.0
+
+    def _rows_in(self, folds: set[int]) -> Iterator[np.ndarray]:
+        for rows in self._cases.stretches(self.width):
+            yield rows.start + np.flatnonzero(np.isin(folds_of(rows), [*folds]))
 
     def __call__(self, rows: slice) -> ByArm:
         table, line = self._averages(rows)

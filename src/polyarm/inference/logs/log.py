@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from polyarm.inference.numbering import numbered, tidy_trials
+from polyarm.inference.logs.numbering import numbered, tidy_trials
 from polyarm.specs.rules import LARGEST
 from polyarm.tables import Source, Table, read_table
 from polyarm.tables.blanks import Blank, check_blank

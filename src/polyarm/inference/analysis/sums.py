@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polyarm.inference.log import Log
-from polyarm.inference.scale import Scale
+from polyarm.inference.analysis.scale import Scale
+from polyarm.inference.logs.log import Log
 
 
 class Sums(NamedTuple):

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from polyarm.inference.log import Log
-from polyarm.inference.scale import Scale
-from polyarm.inference.sums import ratio
+from polyarm.inference.analysis.scale import Scale
+from polyarm.inference.analysis.sums import ratio
+from polyarm.inference.logs.log import Log
 
 FALSE_ALARMS = 0.001  # of the check on traffic, over all looks at a sound log
 _ROUNDING = 1.002  # 0.333 passes for a third

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polyarm.inference.sums import Sums, ratio
+from polyarm.inference.analysis.sums import Sums, ratio
 
 _MISSED_TRIALS = 7  # an arm that was due so many and got none has left
 _SHORT_STRETCH = 3.5  # standard errors

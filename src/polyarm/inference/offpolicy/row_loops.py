@@ -28,15 +28,13 @@ def write_chances(live: Record, rows: Record) -> None:
 
 
 @kernel
-def write_values(live: Record, rows: Record, model: Record, learns: int) -> None:
-    """Each arm's estimate in each row, before that row is learned, if it is."""
+def write_values(live: Record, rows: Record, model: Record) -> None:
+    """Each arm's estimate in each row, with nothing learned."""
     for row in range(rows.count):
         _show(live, rows, row)
         _choose(live)
         for arm in range(live.arms):
             rows.out[row * live.arms + arm, 0] = model.value[arm, 0]
-        if learns:
-            observe(live, rows.arm[row], rows.reward[row], rows.probability[row])
 
 
 @kernel

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from polyarm.inference.contest import Contest
-from polyarm.inference.intervals import FEWEST_EVENTS
+from polyarm.inference.analysis.contest import Contest
+from polyarm.inference.analysis.intervals import FEWEST_EVENTS
 from polyarm.reports.text import listed, printable
 
 _MOST_NAMED = 3

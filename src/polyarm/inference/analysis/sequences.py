@@ -13,6 +13,7 @@ _STAKES = 2**-_OCTAVES
 _WEIGHTS = 1 / (1 + ((_OCTAVES - 4) / 4.5) ** 4)
 _LOG_WEIGHTS = np.log(_WEIGHTS / _WEIGHTS.sum())
 _NEWTON_STEPS = 3
+_CACHED = 512  # bounds at a time, so that their bets stay in the processor's cache
 
 
 def binomial_low(
@@ -26,8 +27,17 @@ def binomial_low(
     >>> binomial_low(np.array(0.1), np.array(10_000), 0.025).round(4).item()
     0.0902
     """
-    mean, count = mean[..., None], count[..., None]
-    stake = _STAKES * np.asarray(boldness)[..., None]
+    given = np.broadcast_arrays(mean, count, boldness)
+    rows = np.stack(given, axis=-1).reshape(-1, 3, 1)
+    parts = np.split(rows, range(_CACHED, len(rows), _CACHED))
+    lows = [_binomial_low(*part.swapaxes(0, 1), alpha) for part in parts]  # type: ignore[call-arg]
+    return np.concatenate(lows).reshape(given[0].shape)
+
+
+def _binomial_low(
+    mean: np.ndarray, count: np.ndarray, boldness: np.ndarray, alpha: float
+) -> np.ndarray:
+    stake = _STAKES * boldness
     gain, head_start = np.expm1(stake), _LOG_WEIGHTS + np.log(alpha)
 
     # Start where some λ wins by itself. The log of the bet is convex in p, so Newton's steps

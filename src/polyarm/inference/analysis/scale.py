@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from polyarm.inference.log import Log
+from polyarm.inference.logs.log import Log
 
 
 class Scale(NamedTuple):
