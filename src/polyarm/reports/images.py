@@ -11,7 +11,11 @@ def svg(chart: alt.TopLevelMixin) -> str:
 
 def image(chart: alt.TopLevelMixin, suffix: str) -> bytes:
     """The content of a .png, .pdf or .svg file of the chart."""
-    drawing = svg(chart)
+    return converted(svg(chart), suffix)
+
+
+def converted(drawing: str, suffix: str) -> bytes:
+    """`image`, of a chart that is drawn already."""
     if suffix == ".png":
         return vl_convert.svg_to_png(drawing, scale=2)
     if suffix == ".pdf":

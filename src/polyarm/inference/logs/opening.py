@@ -10,7 +10,6 @@ from typing import TextIO
 from polyarm.errors import InputError
 from polyarm.files import is_file
 from polyarm.inference.logs.dsjson import is_dsjson, read_dsjson
-from polyarm.inference.logs.events import Events
 from polyarm.inference.logs.layouts import POINT_LOG, Layout, recognise
 from polyarm.inference.logs.opened import Opened
 from polyarm.inference.logs.vowpal import is_vowpal, read_vowpal
@@ -59,9 +58,10 @@ def _open_events(path: Path, described: bool, features: Sequence[str]) -> Opened
     if not (is_dsjson(head) or is_vowpal(head)):
         return None
     limits.check_limit(path.name, path.stat().st_size, limits.FILE_BYTES, "bytes")
-    events = Events(path.name, described, features)
     with _as_text(path) as file:
-        return read_dsjson(file, events) if is_dsjson(head) else read_vowpal(file, head, events)
+        if is_dsjson(head):
+            return read_dsjson(path.name, file, described, features)
+        return read_vowpal(path.name, head, file, described, features)
 
 
 def _as_text(path: Path) -> TextIO:

@@ -2,28 +2,33 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
 
-from polyarm.inference.logs.events import Events, Features
+from polyarm.inference.logs.events import UNLABELLED, Events, arm_names
 from polyarm.inference.logs.opened import Opened
+from polyarm.inference.logs.vowpal_features import Written, read_features
 from polyarm.tables.cells import quote
 
 _LABEL = r"[^\s:|]+:[^\s:|]+:[^\s:|]+"
 _OPENING = re.compile(rf"\s*(shared\s*\||((ca\s+)?{_LABEL}|\d+\s|'|\|)[^|\n]*\|?)")
 _LABELLED = re.compile(rf"^[ \t]*(ca[ \t]+|(\d+[ \t]+)*){_LABEL}(\s[^|\n]*)?\|", re.MULTILINE)
 _POINT = re.compile(r"^[ \t]*ca[ \t]", re.MULTILINE)
-_UNLABELLED = "no cost and probability"
+_LETTERS_A_FEATURE = 8
 
 
-class Line(NamedTuple):
-    """Its `labels` are the words before the first bar, less the tag."""
+class _Label(NamedTuple):
+    """What stands before a line's first bar. `outcomes` are its `words` that have a cost."""
 
-    number: int
-    labels: list[str]
+    words: list[str]
+    outcomes: list[str]
     tag: str
-    features: str
+    shared: bool
+
+
+_Line = tuple[int, _Label, str]  # its number, its label and its features
 
 
 def is_vowpal(head: str) -> bool:
@@ -32,20 +37,20 @@ def is_vowpal(head: str) -> bool:
     return "|" in first and bool(_OPENING.match(first) and _LABELLED.search(head))
 
 
-def read_vowpal(lines: Iterable[str], head: str, events: Events) -> Opened:
-    parsed = (_parse(number, text, events) for number, text in enumerate(lines, 1))
-    if _POINT.search(head):
-        for line in filter(None, parsed):
-            _add_point(line, events)
-        return events.opened("Vowpal Wabbit's --cats")._replace(points=True)
-    if not _in_blocks(head):
-        for line in filter(None, parsed):
-            _add_line(line, events)
-        return events.opened("Vowpal Wabbit's --cb")
-    for filled, block in groupby(parsed, bool):
-        if filled:
-            _add_block([*filter(None, block)], events)
-    return events.opened("Vowpal Wabbit's --cb_adf")
+def read_vowpal(
+    name: str, head: str, lines: Iterable[str], described: bool, wanted: Sequence[str]
+) -> Opened:
+    """`head` is the start of the same text."""
+    reader, points = _Reader(name, described), bool(_POINT.search(head))
+    if in_blocks := not points and _in_blocks(head):
+        for block in reader.blocks(lines):
+            reader.add_block(block)
+    else:
+        add = reader.add_point if points else reader.add_line
+        for parsed in filter(None, reader.parsed(lines)):
+            add(*parsed)
+    option = "--cats" if points else "--cb_adf" if in_blocks else "--cb"
+    return reader.events.opened(f"Vowpal Wabbit's {option}", wanted)._replace(points=points)
 
 
 def _in_blocks(head: str) -> bool:
@@ -58,100 +63,85 @@ def _in_blocks(head: str) -> bool:
     return sum(map(bool, fit)) > len(blocks) / 2 and (len(blocks) > 1 or from_zero)
 
 
-def _parse(number: int, text: str, events: Events) -> Line | None:
-    if not text.strip():
-        return None
-    before, bar, features = text.partition("|")
-    if not bar:
-        raise events.fault(number, f"{quote(text.strip())} has no bar (|) before its features.")
-    labels, tag = before.split(), ""
-    touching = labels and not before[-1].isspace() and ":" not in labels[-1]
-    if labels and labels != ["shared"] and (touching or labels[-1][0] == "'"):
-        tag = labels.pop().removeprefix("'")
-    return Line(number, labels, tag, features)
+@lru_cache(2**12)
+def _label(text: str) -> _Label:
+    words, tag = text.split(), ""
+    touching = words and not text[-1].isspace() and ":" not in words[-1]
+    if words and words != ["shared"] and (touching or words[-1][0] == "'"):
+        tag = words.pop().removeprefix("'")
+    return _Label(words, [word for word in words if ":" in word], tag, words[:1] == ["shared"])
 
 
-def _add_point(line: Line, events: Events) -> None:
-    """Its label is `ca point:cost:density`."""
-    if line.labels in ([], ["ca"]):
-        return events.skip(line.number, _UNLABELLED)
-    if line.labels[0] != "ca" or len(line.labels) != 2:
-        raise events.fault(line.number, "its label is not `ca point:cost:density`, as others are.")
-    point, cost, density = _outcome(line.labels[1], line, events)
-    events.add(line.number, repr(_number(point, line, events)), cost, density)
-    if events.described:
-        events.context.add(_features(line, events))
-    return None
+class _Reader:
+    def __init__(self, name: str, described: bool) -> None:
+        self.events: Events[Written] = Events(name, partial(read_features, name))
+        self._described, self._fault = described, self.events.fault
 
+    def parsed(self, lines: Iterable[str]) -> Iterator[_Line | None]:
+        """None stands for an empty line."""
+        for line, text in enumerate(lines, 1):
+            label, bar, features = text.partition("|")
+            if not (bar or text.isspace()):
+                raise self._fault(
+                    line, f"{quote(text.strip())} has no bar (|) before its features."
+                )
+            yield (line, _label(label), features) if bar else None
 
-def _add_line(line: Line, events: Events) -> None:
-    if line.labels[:1] == ["ca"]:
-        raise events.fault(line.number, "its action is a point (CATS), and earlier ones are arms.")
-    if not (labels := [label for label in line.labels if ":" in label]):
-        return events.skip(line.number, _UNLABELLED)
-    if labels[1:]:
-        raise events.fault(line.number, "more than one action has a cost.")
-    among = [label.partition(":")[0] for label in line.labels] if line.labels[1:] else ()
-    events.add(line.number, *_outcome(labels[0], line, events), among)
-    if events.described:
-        events.context.add(_features(line, events))
-    return None
+    def blocks(self, lines: Iterable[str]) -> Iterator[list[_Line]]:
+        runs = groupby(self.parsed(lines), bool)
+        return ([*filter(None, block)] for filled, block in runs if filled)
 
+    def add_point(self, line: int, label: _Label, features: str) -> None:
+        if label.words in ([], ["ca"]):
+            return self.events.skip(line, UNLABELLED)
+        if label.words[0] != "ca" or len(label.words) != 2:
+            raise self._fault(line, "its label is not `ca point:cost:density`, as others are.")
+        point, cost, density = self._outcome(line, label.words[1])
+        self.events.add(line, repr(self._number(line, point)), cost, density)
+        return self._describe(line, features)
 
-def _add_block(block: list[Line], events: Events) -> None:
-    shared = [line for line in block if line.labels[:1] == ["shared"]]
-    actions = [line for line in block if line.labels[:1] != ["shared"]]
-    chosen = [at for at, line in enumerate(actions) if any(":" in word for word in line.labels)]
-    if not chosen:
-        return events.skip(block[0].number, _UNLABELLED)
-    line = actions[chosen[-1]]
-    if chosen[1:] or shared[1:]:
-        second = line if chosen[1:] else shared[1]
-        raise events.fault(second.number, "a second decision starts with no empty line before it.")
-    among = [action.tag for action in actions]
-    if not all(among) or len(set(among)) < len(among):
-        among = [*map(str, range(len(actions)))]
-    _, cost, probability = _outcome(line.labels[0], line, events)
-    events.add(line.number, among[chosen[0]], cost, probability, among)
-    if events.described:
-        events.context.add(_features(shared[0], events) if shared else ())
-        for action in actions:
-            events.arm_features.add(_features(action, events))
-    return None
+    def add_line(self, line: int, label: _Label, features: str) -> None:
+        if label.words[:1] == ["ca"]:
+            raise self._fault(line, "its action is a point (CATS), and earlier ones are arms.")
+        if not label.outcomes:
+            return self.events.skip(line, UNLABELLED)
+        if len(label.outcomes) > 1:
+            raise self._fault(line, "more than one action has a cost.")
+        among = [word.partition(":")[0] for word in label.words] if len(label.words) > 1 else ()
+        self.events.add(line, *self._outcome(line, label.outcomes[0]), among)
+        return self._describe(line, features)
 
+    def add_block(self, block: list[_Line]) -> None:
+        shared = [(line, features) for line, label, features in block if label.shared]
+        actions = [each for each in block if not each[1].shared]
+        chosen = [at for at, (_, label, _) in enumerate(actions) if label.outcomes]
+        if not chosen:
+            return self.events.skip(block[0][0], UNLABELLED)
+        line, label, _ = actions[chosen[-1]]
+        if len(chosen) > 1 or len(shared) > 1:
+            second = line if len(chosen) > 1 else shared[1][0]
+            raise self._fault(second, "a second decision starts with no empty line before it.")
+        among = arm_names([label.tag for _, label, _ in actions], 0)
+        _, cost, probability = self._outcome(line, label.words[0])
+        self.events.add(line, among[chosen[0]], cost, probability, among)
+        return self._describe(*(shared[0] if shared else (line, "")), actions)
 
-def _outcome(label: str, line: Line, events: Events) -> tuple[str, float, float]:
-    action, *numbers = label.split(":")
-    if len(numbers) != 2 or not action:
-        raise events.fault(line.number, f"{quote(label)} is not action:cost:probability.")
-    cost, probability = (_number(text, line, events) for text in numbers)
-    return action, cost, probability
+    def _describe(self, line: int, context: str, actions: Sequence[_Line] = ()) -> None:
+        if self._described:
+            self.events.context.add((line, context), len(context) // _LETTERS_A_FEATURE)
+            for own, _, text in actions:
+                self.events.arm_features.add((own, text), len(text) // _LETTERS_A_FEATURE)
 
+    def _outcome(self, line: int, word: str) -> tuple[str, float, float]:
+        action, *rest = word.split(":")
+        if len(rest) != 2 or not action:
+            raise self._fault(line, f"{quote(word)} is not action:cost:probability.")
+        return action, self._number(line, rest[0]), self._number(line, rest[1])
 
-def _number(text: str, line: Line, events: Events) -> float:
-    try:
-        if math.isfinite(value := float(text)):
-            return value
-    except ValueError:
-        pass
-    raise events.fault(line.number, f"{quote(text)} is not a number.")
-
-
-def _features(line: Line, events: Events) -> Features:
-    """`|user age:30 plan=free new` is user.age = 30, user.plan = "free" and user.new = 1."""
-    for section in line.features.split("|"):
-        words, prefix, scale = section.split(), "", 1.0
-        if words and not section[0].isspace():
-            space, _, given = words.pop(0).partition(":")
-            prefix, scale = f"{space}.", _number(given, line, events) if given else 1.0
-        for at, word in enumerate(words):
-            name, colon, given = word.partition(":")
-            if colon and given[:1].isalpha():
-                yield prefix + name, given
-            elif colon:
-                yield prefix + (name or str(at)), scale * _number(given, line, events)
-            elif "=" in name.strip("="):
-                name, _, level = name.partition("=")
-                yield prefix + name, level
-            else:
-                yield prefix + name, scale
+    def _number(self, line: int, text: str) -> float:
+        try:
+            if math.isfinite(value := float(text)):
+                return value
+        except ValueError:
+            pass
+        raise self._fault(line, f"{quote(text)} is not a number.")
