@@ -84,6 +84,11 @@ class BaseAgent(Generic[Made]):
         records = core.state, core.turn, core.books, core.tickets.table
         return sum(record.buffer.size for record in records)
 
+    @property
+    def stops(self) -> bool:
+        """Whether its policy is one that stops by itself, once it has an answer."""
+        return self._core.program.goal is not None
+
     def choose(self, context: Any = None, among: Iterable[Arm] | None = None) -> Made:
         """Make a choice for a `context`: of any arms, or only `among` those given.
 

@@ -12,7 +12,7 @@ from polyarm.agent.cells import count_rows
 from polyarm.agent.core import CELLS, Core, new_rows
 from polyarm.agent.decision import PointDecision
 from polyarm.agent.one_reward import AgentWithOneReward
-from polyarm.agent.rewards import as_rewards
+from polyarm.agent.rewards import as_reward, as_rewards
 from polyarm.errors import InputError
 from polyarm.kernels.record import Record
 from polyarm.policies.defaults import PolicyLike, any_policy
@@ -70,7 +70,13 @@ class PointAgent(AgentWithOneReward[PointDecision]):
 
     def observe(self, point: Point, reward: float, context: Any = None) -> None:
         """Learn the reward of a point that no decision of this agent led to."""
-        self.observe_many([point], [reward], None if context is None else [context])
+        checked, reward = self._as_points([point]), as_reward(reward, self.policy)
+        with self._lock:
+            core = growth.showing(self._core, context)
+            core.kept[:] = np.append(np.nan, checked).data  # its density is unknown
+            if not core.observe(core.address, int(self.bins_of(checked)[0]), reward, 0.0):
+                core.fail()
+            self._core = core
 
     def observe_many(
         self, points: Iterable[Point], rewards: Iterable[float], contexts: Any = None

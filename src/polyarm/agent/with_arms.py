@@ -34,7 +34,7 @@ class AgentWithArms(BaseAgent[Made]):
         """The arms that such a policy has found, once it has finished."""
         with self._lock:
             state, names = self._core.state, self._core.named.names
-            if not (self._core.program.goal and state.finished[0]):
+            if not (self.stops and state.finished[0]):
                 return None
             return [names[arm] for arm in np.flatnonzero(state.answer).tolist()]
 

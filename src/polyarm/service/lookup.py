@@ -2,14 +2,14 @@
 
 import re
 import secrets
-from collections.abc import Iterable
-from types import SimpleNamespace
+from collections.abc import Iterable, Iterator
+from itertools import starmap
 from typing import Any
 
 import sqlalchemy as sa
 
 from polyarm.service.ledger import Bandit
-from polyarm.service.schema import decisions, handles
+from polyarm.service.schema import ENTRY, Entry, decisions, handles
 
 ID, UNIT = "i", "u"  # how a handle starts
 MOST_PARAMETERS = 10_000  # SQLite allows 32,766 in a statement
@@ -19,40 +19,39 @@ _BY_HANDLE = sa.select(handles.c.handle, handles.c.number).where(
     handles.c.bandit == sa.bindparam("bandit"),
     handles.c.handle.in_(sa.bindparam("keys", expanding=True)),
 )
-_MADE = decisions.c["number", "id", "time", "arm", "probability", "point", "trial", "place", "size"]
-_BY_NUMBER = sa.select(*_MADE, *decisions.c["reward", "late_reward", "reserved", "cost"]).where(
-    decisions.c.bandit == sa.bindparam("bandit"),
-    decisions.c.number.in_(sa.bindparam("keys", expanding=True)),
+_BY_NUMBER = (
+    sa.select(*[*ENTRY][: ENTRY.keys().index("bandit")])
+    .where(
+        decisions.c.bandit == sa.bindparam("bandit"),
+        decisions.c.number.in_(sa.bindparam("keys", expanding=True)),
+    )
+    .order_by(decisions.c.number)
 )
 
 
-def new_id(number: int) -> str:
-    """It holds its number, so it needs no index; and it cannot be guessed, or come twice."""
-    return f"{secrets.token_hex(8)}-{number}"
+def id_prefixes(count: int) -> Iterator[str]:
+    """With its number after one of these, an id needs no index, and cannot be guessed."""
+    digits = secrets.token_hex(8 * count)  # at once, since each draw gives up the GIL
+    return (f"{digits[at : at + 16]}-" for at in range(0, len(digits), 16))
 
 
-def look_up(bandit: Bandit, wanted: Iterable[str]) -> dict[str, Any]:
-    """The decision for each handle that has one. Handles of one decision share one object.
-
-    That of a set is its first row, with all its rows as `members`.
-    """
+def look_up(bandit: Bandit, wanted: Iterable[str]) -> dict[str, list[Entry]]:
+    """The decision for each handle that has one. Handles of one decision share its entries."""
     wanted = set(wanted)
     numbers = dict(_select(bandit, _BY_HANDLE, list(wanted)))
     guesses = {int(own[1]) for own in map(_OWN_ID.fullmatch, wanted - numbers.keys()) if own}
-    rows = _rows(bandit, [*{*numbers.values(), *guesses}])
-    by_number = {number: row for number, row in rows.items() if not row.place}
-    if bandit.row.action == "set":
-        spans = {first: range(first, first + row.size) for first, row in by_number.items()}
-        rows = _rows(bandit, [number for span in spans.values() for number in span])
-        for first, span in spans.items():
-            by_number[first].members = [rows[number] for number in span]
+    firsts = [entry for entry in _entries(bandit, {*numbers.values(), *guesses}) if not entry.place]
+    by_number = {first.number: [first] for first in firsts}
+    rest = [first.number + place for first in firsts for place in range(1, first.size or 1)]
+    for entry in _entries(bandit, rest):
+        by_number[entry.number - entry.place].append(entry)
     found = {handle: by_number[number] for handle, number in numbers.items()}
-    return {ID + decision.id: decision for decision in by_number.values()} | found
+    return {ID + first.id: by_number[first.number] for first in firsts} | found
 
 
-def _rows(bandit: Bandit, numbers: list[int]) -> dict[int, Any]:
-    rows = _select(bandit, _BY_NUMBER, numbers)
-    return {row.number: SimpleNamespace(**row._asdict()) for row in rows}
+def _entries(bandit: Bandit, numbers: Iterable[int]) -> Iterator[Entry]:
+    """In order."""
+    return starmap(Entry, _select(bandit, _BY_NUMBER, sorted(numbers)))
 
 
 def _select(bandit: Bandit, statement: sa.Executable, keys: list[Any]) -> list[Any]:

@@ -10,81 +10,41 @@ from msgspec import json, structs
 
 from polyarm.agent.agent import Agent
 from polyarm.agent.arms import Arm, Arms
-from polyarm.agent.decision import PointDecision
 from polyarm.errors import InputError, LimitError
 from polyarm.kernels.record import record_size
-from polyarm.policies.contract import Policy, Setting
-from polyarm.service import schema
+from polyarm.policies.contract import Policy
+from polyarm.service import actions, schema
 from polyarm.service.errors import ConflictError, NotFoundError
 from polyarm.service.ledger import CHECKPOINT_EVERY, COUNTS, Bandit, Transaction
-from polyarm.service.messages import MAX_ARMS, MAX_SNAPSHOT, Change, Context, Definition
+from polyarm.service.messages import MAX_SNAPSHOT, Change, Context, Definition
 from polyarm.service.model import Model
 from polyarm.service.schema import arms, bandits, decisions, handles
-from polyarm.specs.actions import ACTIONS, BOX, Sets
 
-PRICES = ("costs", "max_costs")  # which are kept in the agent
+KEPT_BY_AGENT = ("arms", "features", "between", "costs", "max_costs")
 
 
 def new_agent(definition: Definition) -> Agent:
     """Check a definition. It is slow the first time that a policy is compiled, so lock nothing."""
     policy = Policy.of(definition.policy)
-    sets = policy.action == "set"
-    if sets and definition.minimize:
-        raise InputError("A set of arms is chosen to maximize.")
-    purse: dict[str, Any] = {name: getattr(definition, name) for name in ("budget", *PRICES)}
-    if not sets and any(given is not None for given in purse.values()):
-        raise InputError(f"A budget is for a policy that chooses a set, as top({policy}, size=1).")
+    action = actions.BY_NAME[policy.action]
+    setting, arguments = action.plan(definition, policy)
     if definition.default_reward is not None:
         policy.check_rewards(definition.default_reward, definition.default_reward)
     elif definition.minimize:
         raise InputError("With minimize, give a default_reward: silence must not be the best cost.")
-    choices, setting = _choices(definition, policy)
-    choices = _described(definition.arms, definition.features) or choices
     if record_size(policy.program(setting).fields, setting.arms, 1) > MAX_SNAPSHOT:
         raise LimitError(f"A bandit's state may take {MAX_SNAPSHOT // 2**20} MB.")
-    agent = Agent(choices, policy, horizon=definition.horizon, **(purse if sets else {}))
-    rehearsal = Agent.from_bytes(agent.to_bytes())
+    agent = Agent(policy=policy, horizon=definition.horizon, **arguments)
     if not policy.needs_context:
-        made = rehearsal.choose()
-        if isinstance(made, PointDecision):
-            rehearsal.observe(made.point, definition.default_reward or 0.0)
-            return agent
-        rehearsal.observe(agent.arms[0], definition.default_reward or 0.0)
-        rehearsal.probabilities()
+        action.rehearse(Agent.from_bytes(agent.to_bytes()), definition.default_reward or 0.0)
     return agent
-
-
-def _described(names: list[Arm] | None, features: list[Context] | None) -> dict[Arm, Context]:
-    if features is None:
-        return {}
-    if names is None or len(names) != len(features):
-        raise InputError("features goes with arms, and has one entry for each.")
-    return dict(zip(Arms(names).names, features, strict=True))
-
-
-def _choices(definition: Definition, policy: Policy) -> tuple[Any, Setting]:
-    """The arms or the box that an agent is made from, and what its policy will be told."""
-    points = policy.action == "point"
-    wanted, unwanted = ("between", "arms") if points else ("arms", "between")
-    if getattr(definition, wanted) is None or getattr(definition, unwanted) is not None:
-        raise InputError(
-            f"{policy} chooses {ACTIONS[policy.action]}. Give {wanted}, not {unwanted}."
-        )
-    if not points:
-        space = Sets(costs="known") if policy.action == "set" else None
-        return definition.arms, Setting(Arms(definition.arms or ()).texts, columns=(), space=space)
-    box = BOX.check("between", definition.between)
-    if policy.bins(box) > MAX_ARMS:
-        raise LimitError(f"A bandit's grid may have {MAX_ARMS:,} points.")
-    return box, Setting([*map(str, range(policy.bins(box)))], columns=(), space=box)
 
 
 def create(name: str, definition: Definition, agent: Agent, transaction: Transaction) -> bool:
     """Make a bandit, and say whether it is new. One made by the same request stays as it is."""
     canonical = structs.replace(definition, policy=str(agent.policy))
     origin = hashlib.sha256(json.encode(canonical)).hexdigest()
-    in_agent = "arms", "features", "between", *PRICES
-    settings = {k: to for k, to in structs.asdict(canonical).items() if k not in in_agent}
+    settings = {k: to for k, to in structs.asdict(canonical).items() if k not in KEPT_BY_AGENT}
     try:
         bandit = transaction.open(name)
     except NotFoundError:
@@ -92,7 +52,7 @@ def create(name: str, definition: Definition, agent: Agent, transaction: Transac
         identity = {"name": name, "origin": origin, "edition": secrets.randbits(63)}
         try:
             with transaction.connection.begin_nested():
-                values = {**identity, **settings, **cursors, "paused": False}
+                values = {**identity, **settings, **cursors, "paused": False, "stops": agent.stops}
                 values |= {"action": agent.action, "budget_left": definition.budget}
                 transaction.connection.execute(bandits.insert(), values)
         except sa.exc.IntegrityError:  # another worker has just made it
@@ -104,12 +64,10 @@ def create(name: str, definition: Definition, agent: Agent, transaction: Transac
 
     if origin != bandit.row.origin:
         differing = [key for key, to in settings.items() if getattr(bandit.row, key) != to]
-        differing += ["arms"] * (set(bandit.model().agent.arms) != set(agent.arms))
+        model = bandit.model()
+        held, asked = model.action.terms(model.agent), actions.BY_NAME[agent.action].terms(agent)
+        differing += [key for key, to in asked.items() if held.get(key) != to]
         differing += ["features"] * (definition.features is not None and not differing)
-        boxes = {getattr(each, "box", None) for each in (bandit.model().agent, agent)}
-        differing += ["between"] * (len(boxes) > 1)
-        if definition.budget is not None and bandit.model().prices != agent.prices:  # type: ignore[attr-defined]
-            differing.append("costs")
         if differing:
             raise ConflictError(
                 f"{name} exists, and differs in {', '.join(differing)}. Change it by PATCH, or "
@@ -120,8 +78,7 @@ def create(name: str, definition: Definition, agent: Agent, transaction: Transac
 
 def change(bandit: Bandit, wanted: Change) -> None:
     row = bandit.row
-    if wanted.arms is not None and row.action == "point":
-        raise InputError(f"{row.name} chooses points, so it has no arms to change.")
+    actions.BY_NAME[row.action].check_change(wanted)
     if wanted.budget is not None:
         _change_budget(row, wanted.budget)
     if wanted.costs is not None and (row.budget is None or wanted.arms is None):
@@ -138,7 +95,7 @@ def change(bandit: Bandit, wanted: Change) -> None:
         row.reward_window_s = wanted.reward_window_s
     if wanted.paused is not None:
         row.paused = wanted.paused
-    described = _described(wanted.arms, wanted.features)
+    described = actions.described(wanted.arms, wanted.features)
     if wanted.arms is not None:
         _change_arms(bandit, Arms(wanted.arms), wanted.costs, described)
 

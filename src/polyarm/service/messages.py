@@ -95,7 +95,7 @@ class Reports(Request):
 class Answer(Struct):
     id: str
     arm: str | int | float
-    probability: float
+    probability: float | None
 
 
 class SetAnswer(Struct):

@@ -13,14 +13,13 @@ import sqlalchemy as sa
 
 from polyarm.errors import InputError, PolyarmError
 from polyarm.policies.contract import Policy
+from polyarm.service import actions
 from polyarm.service.errors import ConflictError, NotFoundError
 from polyarm.service.ledger import CHECKPOINT_EVERY, Bandit
 from polyarm.service.lookup import ID, look_up
 from polyarm.service.messages import MAX_ARMS, Receipt, Report
-from polyarm.service.schema import decisions
+from polyarm.service.schema import NO_ARM, OUTCOME, Entry, decisions
 from polyarm.specs.parser import brief
-
-OUTCOME = sa.func.coalesce(decisions.c.reward, decisions.c.default_reward)
 
 _RECORD = decisions.update().where(
     decisions.c.bandit == sa.bindparam("which"), decisions.c.number == sa.bindparam("decision")
@@ -52,11 +51,13 @@ def record(bandit: Bandit, reports: Sequence[Report]) -> list[Receipt | PolyarmE
     return receipts
 
 
-def _record(bandit: Bandit, decision: Any, report: Report, changes: list[Any]) -> Receipt:
+def _record(
+    bandit: Bandit, decision: list[Entry] | None, report: Report, changes: list[Any]
+) -> Receipt:
     row = bandit.row
     if decision is None:
         raise NotFoundError(f"{row.name} has no decision {brief(report.id)}.")
-    members = decision.members if row.action == "set" else [decision]
+    members = [entry for entry in decision if entry.arm != NO_ARM]
     rewards, costs = _rewards(row, report, len(members)), _costs(report, members)
     earlier = [each.late_reward if each.reward is None else each.reward for each in members]
     if members and None not in earlier:
@@ -67,23 +68,20 @@ def _record(bandit: Bandit, decision: Any, report: Report, changes: list[Any]) -
             raise ConflictError(f"Decision {brief(report.id)} has other costs already.")
         return Receipt("late" if members[0].reward is None else "repeated")
 
-    late = decision.number <= row.closed or decision.time <= bandit.now - row.reward_window_s
+    late = decision[0].number <= row.closed or decision[0].time <= bandit.now - row.reward_window_s
     for member, reward, cost in zip(members, rewards, costs, strict=True):
-        news = {"reward": None if late else reward, "late_reward": reward if late else None}
-        vars(member).update(news, cost=cost)
-        changes.append({"which": row.id, "decision": member.number, "cost": cost, **news})
+        member.reward, member.late_reward = (None, reward) if late else (reward, None)
+        member.cost = cost
+        news = {"reward": member.reward, "late_reward": member.late_reward, "cost": cost}
+        changes.append({"which": row.id, "decision": member.number, **news})
         bandit.counts[member.arm]["late_rewards" if late else "rewards"] += member.trial
-        if cost is not None:
+        if cost is not None and member.reserved is not None:
             row.budget_left += member.reserved - cost
     return Receipt("late" if late else "recorded")
 
 
 def _rewards(row: Any, report: Report, count: int) -> list[float]:
-    given = report.reward
-    rewards = [*map(float, given)] if isinstance(given, list) else [float(given)]
-    if isinstance(given, list) != (row.action == "set") or len(rewards) != count:
-        wanted = f"a list of {count:,}, one for each arm" if row.action == "set" else "one number"
-        raise InputError(f"The reward of {brief(report.id)} must be {wanted}.")
+    rewards = actions.BY_NAME[row.action].rewards(report, count)
     for reward in rewards:
         _policy(row.policy).check_rewards(reward, reward)
         if reward < 0 and row.default_reward is None:

@@ -67,8 +67,9 @@ def writer_of(request: Call) -> Writer:
 async def current_status(request: Call, name: str) -> Status:
     writer = writer_of(request)
     await writer.close_windows(name)
-    status = await asyncio.to_thread(standing.status, writer.ledger.store, name)
-    status.answer = await writer.alone(lambda held: held.open(name).model().agent.answer)
+    status, stops = await asyncio.to_thread(standing.status, writer.ledger.store, name)
+    if stops:
+        status.answer = await writer.alone(lambda held: held.open(name).model().agent.answer)
     return status
 
 

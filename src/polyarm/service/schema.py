@@ -3,6 +3,7 @@
 from typing import Any
 
 import sqlalchemy as sa
+from msgspec import Struct
 
 TABLES = sa.MetaData()
 
@@ -24,6 +25,7 @@ bandits = sa.Table(
     _required("minimize", sa.Boolean),
     _required("paused", sa.Boolean),
     _required("action", sa.Text),  # what the policy chooses: "arm", "set" or "point"
+    _required("stops", sa.Boolean),  # the policy stops by itself, with an answer
     sa.Column("horizon", sa.BigInteger),
     sa.Column("budget", sa.Double),
     sa.Column("budget_left", sa.Double),  # neither spent nor reserved
@@ -79,6 +81,40 @@ decisions = sa.Table(
     sa.Column("late_reward", sa.Double),
     sqlite_with_rowid=False,
 )
+
+
+class Entry(Struct, gc=False):
+    """A row of `decisions`. A decision is a list of these, which is longer than one for a set."""
+
+    number: int
+    id: str
+    time: float
+    trial: bool
+    arm: int
+    probability: float | None
+    point: str | None
+    reserved: float | None
+    place: int
+    size: int | None
+    default_reward: float
+    reward: float | None = None
+    late_reward: float | None = None
+    cost: float | None = None
+    # Only a replay reads the rest.
+    bandit: int = 0
+    knew: int = 0
+    stream: int = 0
+    budget_left: float | None = None
+    context: str | None = None
+    among: str | None = None
+
+    @property
+    def outcome(self) -> float:
+        return self.default_reward if self.reward is None else self.reward
+
+
+ENTRY = decisions.c[Entry.__struct_fields__]
+OUTCOME = sa.func.coalesce(decisions.c.reward, decisions.c.default_reward)
 
 # The ids that callers chose, and their units. The service's own ids hold their numbers.
 handles = sa.Table(

@@ -9,12 +9,13 @@ from polyarm.service.schema import arms, bandits
 from polyarm.service.store import Store
 
 
-def status(store: Store, name: str) -> Status:
+def status(store: Store, name: str) -> tuple[Status, bool]:
+    """And whether the policy stops by itself, so that its model may have an answer."""
     with store.reading() as connection:
         bandit = find(connection, name)
         on_offer = arms.select().filter_by(bandit=bandit.id, removed=False).order_by(arms.c.serial)
         rows = connection.execute(on_offer).all()
-    return Status(
+    shown = Status(
         name=name,
         policy=bandit.policy,
         reward_window_s=bandit.reward_window_s,
@@ -35,6 +36,7 @@ def status(store: Store, name: str) -> Status:
             for row in rows
         ],
     )
+    return shown, bandit.stops
 
 
 def listing(store: Store) -> Listing:

@@ -1,10 +1,8 @@
 """The database: a SQLite file or PostgreSQL, behind one interface."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -79,16 +77,24 @@ class Store:
         self.engine.dispose()
 
 
-def insert_many(connection: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -> None:
-    """For rows of plain values with the same keys. It skips SQLAlchemy's work on each value."""
-    statement, order = _insertion(connection.dialect, table, tuple(rows[0]))
-    connection.exec_driver_sql(statement, [*map(itemgetter(*order), rows)] if order else rows)
-
-
-@lru_cache(32)
-def _insertion(dialect: sa.Dialect, table: sa.Table, keys: tuple[str, ...]) -> tuple[str, Any]:
-    compiled = table.insert().compile(dialect=dialect, column_keys=list(keys))
-    return str(compiled), compiled.positiontup
+def insert_many(
+    connection: sa.Connection, columns: Sequence[sa.Column[Any]], rows: list[tuple[Any, ...]]
+) -> None:
+    """Add rows of plain values in the store's own quickest way."""
+    target = f"{columns[0].table.name} ({', '.join(column.name for column in columns)})"
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql(
+            f"INSERT INTO {target} VALUES ({','.join('?' * len(columns))})", rows
+        )
+        return
+    cursor: Any = connection.connection.cursor()
+    try:
+        with cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+    except connection.dialect.loaded_dbapi.Error as error:  # which SQLAlchemy has not seen
+        connection.invalidate()
+        raise sa.exc.OperationalError("COPY", None, error) from error
 
 
 def _sqlite(path: str) -> sa.Engine:

@@ -25,7 +25,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text, nullable=False, unique=True),
         *_required(sa.Text, "origin", "policy", "action"),
         *_required(sa.Double, "reward_window_s", "latest_time"),
-        *_required(sa.Boolean, "minimize", "paused"),
+        *_required(sa.Boolean, "minimize", "paused", "stops"),
         *_required(sa.BigInteger, "edition", "decided", "closed", "checkpointed"),
         *(sa.Column(name, sa.Double) for name in ("default_reward", "budget", "budget_left")),
         sa.Column("horizon", sa.BigInteger),
