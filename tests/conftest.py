@@ -1,9 +1,13 @@
+import io
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from polyarm.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,6 +19,20 @@ def data():
     if not (folder := os.environ.get("POLYARM_DATA")):
         pytest.skip("POLYARM_DATA does not name the folder of public data")
     return Path(folder)
+
+
+@pytest.fixture
+def polyarm(monkeypatch, capsys):
+    """Runs a command, and gives its exit code, its output and its messages."""
+
+    def run(*arguments, typed=""):
+        monkeypatch.setattr(sys, "argv", ["polyarm", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return run
 
 
 # Not for the session: Playwright keeps an event loop running, which would break `asyncio.run`.

@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 import polyarm as pa
-from polyarm.cli import main
 
 HEADLINES = str(Path(__file__).parent.parent / "examples" / "headlines.csv")
 COUNTS = ["--arm", "headline", "--trials", "views", "--successes", "clicks"]
@@ -23,17 +22,6 @@ def in_a_process(*arguments, **environment):
     return subprocess.run(
         command, env=os.environ | environment, capture_output=True, text=True, check=True
     )
-
-
-@pytest.fixture
-def polyarm(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["polyarm", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_json_is_the_summary_and_nothing_else(polyarm):
@@ -90,6 +78,22 @@ def test_help_loads_no_heavy_library():
     assert not loaded & {"numba", "numpy", "polars", "altair"}
 
 
+def test_a_spec_loads_only_the_files_that_it_needs():
+    script = "import sys, polyarm as pa; pa.Policy.of('ucb'); pa.Problem.of('testbed')"
+    loaded = in_a_process("-c", f"{script}; print(*sys.modules)").stdout.split()
+    assert "polyarm.policies.ucb" in loaded
+    assert not {"polyarm.policies.hoo", "polars"} & set(loaded)
+
+
+def test_wide_columns_may_be_parted_by_commas(polyarm):
+    given = ["compare", HEADLINES, "--wide", *QUICK, "--seed", 0, "--json", "--columns"]
+    assert (
+        polyarm(*given, "views,clicks")[1]
+        == polyarm(*given, "views", "--columns", "clicks")[1]
+        != ""
+    )
+
+
 def test_a_second_run_compiles_nothing(polyarm):
     polyarm("compare", *QUICK)
     log = in_a_process("-m", "polyarm", "compare", *QUICK, NUMBA_DEBUG_CACHE="1").stdout
@@ -115,6 +119,17 @@ def test_ctrl_c_stops_an_endless_run(polyarm):
     assert process.returncode == 130
 
 
+CTRL_C_AT_THE_START = """
+import sys
+from polyarm.__main__ import run
+
+def interrupt(event, arguments):
+    if event == "import" and arguments[0] == "typer":
+        raise KeyboardInterrupt
+
+sys.addaudithook(interrupt)
+run()
+"""
 CTRL_C_IN_LLVM = """
 import signal
 from numba.core.codegen import CPUCodeLibrary
@@ -130,7 +145,8 @@ main()
 """
 
 
-def test_ctrl_c_is_heard_inside_the_compiler(tmp_path):
+@pytest.mark.parametrize("script", [CTRL_C_AT_THE_START, CTRL_C_IN_LLVM], ids=["start", "LLVM"])
+def test_ctrl_c_is_heard_at_awkward_moments(script, tmp_path):
     with pytest.raises(subprocess.CalledProcessError) as stopped:
-        in_a_process("-c", CTRL_C_IN_LLVM, "compare", *QUICK, NUMBA_CACHE_DIR=str(tmp_path))
+        in_a_process("-c", script, "compare", *QUICK, NUMBA_CACHE_DIR=str(tmp_path))
     assert (stopped.value.returncode, stopped.value.stderr) == (130, "")

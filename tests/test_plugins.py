@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 import polyarm as pa
-from polyarm.conformance import ConformanceError
 from polyarm.kernels.compile import kernel
 from polyarm.policies import greedy
 from tests.service.servers import Service
@@ -92,10 +91,21 @@ def test_the_checks_name_what_is_broken(choose, causes):
         def program(self, setting):
             return super().program(setting)._replace(choose=choose)
 
-    with pytest.raises(ConformanceError, match=causes):
+    with pytest.raises(pa.ConformanceError, match=causes):
         pa.check_policy(Broken())
 
 
-@pytest.mark.parametrize("policy", ["auto", "thompson", "lin_ucb"])
-def test_sound_policies_pass(policy):
+class WinStayLoseShift:
+    def __init__(self, arms, rng):
+        self.arms, self.arm = arms, rng.integers(arms)
+
+    def choose(self):
+        return self.arm
+
+    def update(self, arm, reward):
+        self.arm = arm if reward > 0.5 else (arm + 1) % self.arms
+
+
+@pytest.mark.parametrize("policy", ["lin_ucb", WinStayLoseShift])
+def test_a_reader_of_contexts_and_a_plain_class_pass(policy):
     assert pa.check_policy(policy) is None

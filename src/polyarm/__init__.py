@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from polyarm.errors import ConformanceError as ConformanceError
 from polyarm.errors import FileError as FileError
 from polyarm.errors import InputError as InputError
 from polyarm.errors import LimitError as LimitError

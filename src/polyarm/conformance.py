@@ -7,22 +7,21 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest
+from scipy.special import bdtr, bdtrc
 
 from polyarm.agent.agent import Agent
-from polyarm.errors import PolyarmError, SpecError
+from polyarm.errors import ConformanceError, PolyarmError, SnapshotError
 from polyarm.policies.contract import Policy
 from polyarm.policies.defaults import PolicyLike, as_policy
+from polyarm.policies.python_policy import PythonPolicy
 from polyarm.problems.contract import Problem
 from polyarm.simulation.simulate import simulate
+from polyarm.specs.rules import whole
 
-STEPS = 120
+STEPS = 200
 DRAWS = 2000
 SURPRISE = 1e-7  # the p-value below which frequencies are taken not to match
-
-
-class ConformanceError(PolyarmError, AssertionError):
-    """A policy breaks the contract."""
+LATE = {"delay": "exponential(4)", "batch": 3}
 
 
 def check_policy(policy: PolicyLike, arms: int = 5) -> None:
@@ -32,8 +31,9 @@ def check_policy(policy: PolicyLike, arms: int = 5) -> None:
 
     >>> check_policy("epsilon_greedy")
     """
-    subject = _Subject(as_policy(policy), arms)
-    if broken := [str(check.__doc__) for check in CHECKS if not check(subject)]:
+    subject = _Subject(as_policy(policy), whole(2, 10_000).check("arms", arms))
+    checks = CHECKS if isinstance(subject.policy, PythonPolicy) else CHECKS + KERNEL_CHECKS
+    if broken := [str(check.__doc__) for check in checks if not check(subject)]:
         raise ConformanceError("\n- ".join([f"This does not hold for {subject.policy}:", *broken]))
 
 
@@ -70,17 +70,17 @@ def _survives_text_and_pickle(subject: _Subject) -> bool:
     policy = subject.policy
     if Policy.members().get(policy.name) is not type(policy):
         return True
-    return bool(Policy.of(str(policy)) == pickle.loads(pickle.dumps(policy)) == policy)
+    return {Policy.of(str(policy)), pickle.loads(pickle.dumps(policy))} == {policy}
 
 
 def _lanes_keep_apart(subject: _Subject) -> bool:
     """A run is the same alone and beside others, with rewards prompt or late."""
 
-    def first_runs(runs: int, delay: int) -> Any:
-        settings: dict[str, Any] = {"steps": STEPS, "seed": 0, "runs": runs, "delay": delay}
+    def first_runs(runs: int, feedback: dict[str, Any]) -> Any:
+        settings = {"steps": STEPS, "seed": 0, "runs": runs, **feedback}
         return simulate(subject.problem, subject.policy, **settings).totals().head(2)
 
-    return all(first_runs(2, delay).equals(first_runs(64, delay)) for delay in (0, 3))
+    return all(first_runs(2, when).equals(first_runs(100, when)) for when in ({}, LATE))
 
 
 def _agent_is_simulator(subject: _Subject) -> bool:
@@ -106,15 +106,15 @@ def _keeps_to_the_offer(subject: _Subject) -> bool:
 def _chances_are_true(subject: _Subject) -> bool:
     """Choices come as often as its probabilities say."""
     agent, counts = subject.trained(), np.zeros(subject.arms, int)
-    chances, state = agent.probabilities(subject.context), agent.__getstate__()
+    chances = np.array([*agent.probabilities(subject.context).values()])
+    moment = agent._core.moment()
     for seed in range(DRAWS):
-        agent.__setstate__(state)
+        agent._core.return_to(moment)
         agent.reseed(seed)
         counts[int(agent.choose(subject.context).arm)] += 1
-    return all(
-        0 <= chance <= 1 + 1e-9 and binomtest(count, DRAWS, min(chance, 1)).pvalue > SURPRISE
-        for count, chance in zip(counts, chances.values(), strict=True)
-    )
+    chances[np.isclose(chances, 1, rtol=1e-9)] = 1  # any other outside 0 to 1 has tails of NaN
+    tails = np.minimum(bdtr(counts, DRAWS, chances), bdtrc(counts - 1, DRAWS, chances))
+    return bool((2 * tails > SURPRISE).all())
 
 
 def _snapshots_are_whole(subject: _Subject) -> bool:
@@ -122,7 +122,7 @@ def _snapshots_are_whole(subject: _Subject) -> bool:
     agent = subject.trained()
     try:
         restored = Agent.from_bytes(agent.to_bytes(), subject.policy)
-    except SpecError:  # a plain class can only be pickled
+    except SnapshotError:  # what keeps its state in Python can only be pickled
         restored = pickle.loads(pickle.dumps(agent))
     return subject.play(restored, STEPS) == subject.play(agent, STEPS)
 
@@ -131,7 +131,7 @@ CHECKS: list[Callable[[_Subject], bool]] = [
     _survives_text_and_pickle,
     _lanes_keep_apart,
     _agent_is_simulator,
-    _keeps_to_the_offer,
-    _chances_are_true,
     _snapshots_are_whole,
 ]
+# A plain class is not told the offer, and draws from a generator that cannot be wound back.
+KERNEL_CHECKS = [_keeps_to_the_offer, _chances_are_true]

@@ -38,6 +38,10 @@ class FileError(PolyarmError, OSError):
     """A file cannot be opened or written."""
 
 
+class ConformanceError(PolyarmError, AssertionError):
+    """A policy breaks the contract."""
+
+
 @contextmanager
 def needing_extra(extra: str) -> Iterator[None]:
     """Around an import, turns a missing library into the command that installs it."""

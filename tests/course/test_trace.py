@@ -94,11 +94,16 @@ def test_no_arithmetic_is_claimed_for_a_policy_with_a_rule_of_its_own():
     assert updates[-1] == "Q goes from 1 to 0.5"
 
 
+def test_draws_that_are_not_in_the_rewards_units_are_not_shown():
+    reasons = pa.trace("four_machines", "auto", steps=4, seed=0).table()["why"]
+    assert reasons.str.starts_with("chances").all()
+
+
 def test_ucb_shows_its_terms():
     step = pa.trace(PULLS, "ucb(c=2)").table().row(5, named=True)
     bonuses = [2 * math.sqrt(math.log(6) / count) for count in (2, 1, 1, 1)]
     assert step["scores"] == pytest.approx(np.add(AVERAGES[4], bonuses))
-    assert "Q + 2·√(ln(6)/N): 5 + 1.89 = 6.89, −20 + 2.68 = −17.32" in step["why"]
+    assert "Q + 2·√(ln(6)/N): 5 + 1.89 = 6.89; −20 + 2.68 = −17.32" in step["why"]
 
 
 def test_softmax_shows_its_chances():

@@ -1,6 +1,5 @@
-"""What holds for every policy. A new one is found, and tested, by itself."""
+"""What holds for every policy: `check_policy`, and more. A new one is found by itself."""
 
-import pickle
 from dataclasses import MISSING, fields
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.testing import assert_allclose
 from polars.testing import assert_frame_equal
 
 import polyarm as pa
+from polyarm.conformance import LATE
 from polyarm.policies.contract import Setting
 from polyarm.problems.contract import Numbered
 from polyarm.simulation import plan
@@ -30,7 +30,6 @@ FOR_ONE_ARM = [example(kind) for kind in pa.Policy.members().values() if kind.ac
 POLICIES = [each for each in FOR_ONE_ARM if not each.needs_context]
 RATES = [0.5, 0.2, 0.8, 0.5, 0.3]
 HISTORY = [(0, 0.9), (1, 0.2), (2, 0.6), (3, 0.6), (4, 0.1), (0, 0.8), (1, 0.4), (4, 0.0)]
-LATE = {"delay": "exponential(4)", "batch": 3}
 
 
 def each_policy(where=lambda policy: True):
@@ -76,9 +75,9 @@ def test_the_documented_policies_are_found():
     }
 
 
-@each_policy()
-def test_it_survives_text_and_pickle(policy):
-    assert {pa.Policy.of(str(policy)), pickle.loads(pickle.dumps(policy))} == {policy}
+@each_policy_with([5, 70])
+def test_it_passes_the_checks_that_any_author_is_offered(policy, arms):
+    assert pa.check_policy(policy, arms) is None
 
 
 @each_policy()
@@ -86,14 +85,6 @@ def test_it_is_exported_and_documented(policy):
     kind = type(policy)
     assert getattr(pa, kind.__name__) is kind
     assert not kind.__doc__.startswith(f"{kind.__name__}(")  # what a bare dataclass is given
-
-
-@each_policy_with([5, 70])
-@pytest.mark.parametrize("feedback", [{}, LATE], ids=["prompt", "late"])
-def test_a_run_is_the_same_alone_and_in_a_block(policy, feedback, arms):
-    problem = pa.Bernoulli(np.linspace(0.1, 0.9, arms))
-    alone, block = (play(policy, problem, runs=runs, **feedback).totals() for runs in (2, 100))
-    assert_frame_equal(alone, block.head(2), check_exact=True)
 
 
 @each_policy()

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, Group, JustifyMethod, RenderableType, RenderResult
+from rich.console import Console, ConsoleOptions, Group, JustifyMethod, RenderResult
 from rich.table import Table
+from rich.text import Text
 
 from polyarm.errors import InputError
 from polyarm.files import replacing
@@ -41,6 +42,7 @@ _ASCII = str.maketrans(
     {"−": "-", "·": "*", "←": "<-", "≥": ">=", "∞": "inf", "√": "sqrt"}
     | {"α": "alpha", "ε": "epsilon", "π": "pi", "τ": "tau"}
 )
+_AFTER_A_SUM = re.compile(r"(?<=[0-9)][:;]) ")
 _LATEX_PAGE = r"""\documentclass[11pt]{article}
 \usepackage[margin=2cm]{geometry}
 \setlength{\parindent}{0pt}
@@ -131,7 +133,7 @@ def format_of(path: str | os.PathLike[str]) -> str:
     return FORMATS[suffix]
 
 
-def _literal(options: ConsoleOptions, words: str, style: str = "") -> RenderableType:
+def _literal(options: ConsoleOptions, words: str, style: str = "") -> Text:
     words = printable(words)
     return as_literal(options, words.translate(_ASCII) if options.ascii_only else words, style)
 
@@ -147,12 +149,21 @@ def _table(grid: Grid, options: ConsoleOptions) -> Table:
     for place in beside:
         side: JustifyMethod = "right" if place < grid.brief else "left"
         table.add_column(literal(grid.headings[place]), justify=side)
+
+    def sum_by_sum(cell: str) -> Text:
+        return Text("\n", overflow="fold").join(map(literal, _AFTER_A_SUM.split(cell)))
+
+    if stacked:
+        table.add_column(style="dim", no_wrap=True)
+        table.add_column()
     for row in grid.rows:
         cells = [literal(row[place]) for place in beside]
-        working = Table.grid(padding=(0, 1))
-        for place in stacked:
-            working.add_row(literal(grid.headings[place], "dim"), literal(row[place]))
-        table.add_row(*cells, *[working] * bool(stacked), end_section=bool(stacked))
+        working = [[literal(grid.headings[place]), sum_by_sum(row[place])] for place in stacked]
+        for more in working or [[]]:
+            table.add_row(*cells, *more)
+            cells = [""] * len(beside)
+        if stacked:
+            table.add_section()
     return table
 
 

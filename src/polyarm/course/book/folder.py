@@ -39,12 +39,13 @@ def write(
     for number, name in enumerate(chosen, 1):
         tell(f"[{number}/{len(chosen)}] {heading(name)}")
         figure, stem = FIGURES[name](sampling), heading(name).lower().replace(" ", "-")
-        files = {kind: images.image(figure.chart, f".{kind}") for kind in kinds}
+        svg = images.svg(figure.chart)
+        files = {kind: images.converted(svg, f".{kind}") for kind in kinds}
         files["csv"] = figure.data.write_csv().encode()
         for kind, content in files.items():
             _save(page.with_name(f"{stem}.{kind}"), content)
         shown = {"heading": heading(name), "stem": stem, "kinds": list(files)}
-        sections.append({**shown, "figure": figure, "svg": images.svg(figure.chart)})
+        sections.append({**shown, "figure": figure, "svg": svg})
         html = markup.render("book.html", sections=sections, sampling=sampling, full=BOOK_RUNS)
         _save(page, html.encode())
     return page

@@ -32,7 +32,7 @@ def one_problem(sampling: Sampling) -> Figure:
         [
             f"Arm {best + 1} is the best, with a mean of {means[best]:.2f}, and arm {second + 1} "
             f"comes next with {means[second]:.2f}. The learner sees neither number, only rewards.",
-            f"Pull each of those two once, and the worse one pays more {upsets:.0%} of the time. "
+            f"Pull each of those two once, and {upsets:.0%} of the time the worse one pays more. "
             "That overlap is why one try of each arm is not enough. The other figures average "
             "over many problems like this one.",
         ],

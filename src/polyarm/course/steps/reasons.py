@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from polyarm.agent.agent import Agent
 from polyarm.course.steps.figures import figure, figures
 from polyarm.course.steps.knowledge import Knowledge, coin, field, parameter
+from polyarm.policies.auto import Auto
 from polyarm.policies.epsilon_greedy import EpsilonGreedy
 from polyarm.policies.explore_then_commit import ExploreThenCommit
 from polyarm.policies.gradient import Gradient
@@ -23,7 +24,7 @@ GROWTHS = {
     "linear": "{t}",
     "constant": "1",
 }
-RANK_ONLY = KLUCB, ExploreThenCommit  # their scores order the arms, but are not rewards
+RANK_ONLY = Auto, KLUCB, ExploreThenCommit  # their scores order the arms, but are not rewards
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def _by_bounds(policy: UCB, choice: Choice, known: Knowledge) -> str:
         for value, bound in zip(known["Q"], choice.scores, strict=True)
     )
     formula = f"Q + {figure(policy.c)}·√({growth}/N)"
-    return f"{formula}: {', '.join(terms)}; {_largest('bound', choice.scores)}"
+    return f"{formula}: {'; '.join(terms)}; {_largest('bound', choice.scores)}"
 
 
 def _untried(choice: Choice, known: Knowledge) -> Choice:

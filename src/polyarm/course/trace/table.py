@@ -93,7 +93,7 @@ class Trace(Handout):
     def _closing(self, run: Run) -> str:
         if not (outlook := run.outlook):
             total = figure(sum(step.reward for step in run.steps))
-            return f"Total reward {total}. The true means were {figures(run.means)} as it began."
+            return f"Total reward {total}. The true means at the start were {figures(run.means)}."
         certain = f", so it pulls {self.arms[outlook.arm]}" if 1 in outlook.chances else ""
         return f"At step {outlook.step}, {outlook.why}{certain}."
 

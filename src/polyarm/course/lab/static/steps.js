@@ -80,7 +80,7 @@ function knowledge({ view, settings }, width) {
   const {
     range: [low, high],
     ticks,
-  } = axis(view.extent, narrow ? 2.5 : width / 120);
+  } = axis(view.extent, narrow ? 3 : width / 120);
   const along = (value) => (100 * (value - low)) / (high - low);
   const placed = (selector, value, text) => h(selector, { style: `left: ${along(value)}%` }, text);
   const mark = (kind, value) => placed(`span.mark.${kind}`, value);
