@@ -16,12 +16,13 @@ from numba.extending import intrinsic, register_jitable
 
 from polyarm.errors import SpecError
 from polyarm.kernels.fingerprint import fingerprint
+from polyarm.kernels.inlining import inline_in_callers
 from polyarm.kernels.record_type import RecordType, as_pointer
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fast-math flag is set, so one lane and many round alike. Kernels never allocate or raise.
-OPTIONS = {"error_model": "numpy", "_nrt": False}
+OPTIONS = {"error_model": "numpy", "_nrt": False, "fastmath": False}
 
 _dispatchers: list[Any] = []  # they own the code that `for_python` hands out
 _adopted: dict[tuple[str, Any], Callable[..., Any]] = {}
@@ -29,13 +30,13 @@ _adopted: dict[tuple[str, Any], Callable[..., Any]] = {}
 
 def kernel(function: Function) -> Function:
     """Let compiled code call this function. It is compiled when first needed, and inlined."""
-    register_jitable(forceinline=True, **OPTIONS)(function)
+    inline_in_callers(function, OPTIONS)
     return function
 
 
 def reordering_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered to vectorise: only sums that decide no choice."""
-    register_jitable(forceinline=True, fastmath={"reassoc", "nsz"}, **OPTIONS)(function)
+    inline_in_callers(function, {**OPTIONS, "fastmath": {"reassoc", "nsz"}})
     return function
 
 

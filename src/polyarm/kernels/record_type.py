@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.imputils import lower_cast, lower_getattr_generic, lower_setattr_generic
+from numba.core.typeconv import Conversion
 from numba.core.typing.templates import (
     AbstractTemplate,
     AttributeTemplate,
@@ -40,6 +41,21 @@ class ArrayType(types.Type):  # type: ignore[misc]
     def __init__(self, owner: str, slot: Slot, lanes: int) -> None:
         self.slot, self.lanes, self.dtype = slot, lanes, getattr(types, slot.holds)
         super().__init__(f"{owner}_{slot.name}_{slot.holds}_{lanes}")
+
+    def can_convert_to(self, _context: Any, other: Any) -> Any:
+        return Conversion.safe if other == as_argument(self) else None
+
+
+def as_argument(kind: Any) -> Any:
+    """A type as a kernel receives it. One translation serves all of a single lane's arrays."""
+    if isinstance(kind, ArrayType) and kind.lanes == 1:
+        return ArrayType("any", kind.slot._replace(name=f"{kind.slot.dimensions}d"), 1)
+    return types.unliteral(kind)
+
+
+@lower_cast(ArrayType, ArrayType)
+def _same_pointer(_context: Any, _builder: Any, _source: Any, _target: Any, array: Any) -> Any:
+    return array
 
 
 class RecordType(types.Type):  # type: ignore[misc]
@@ -82,10 +98,15 @@ def _from_address(_record: RecordType, address: Any, unboxer: Any) -> Any:
     return NativeValue(unboxer.pyapi.long_as_voidptr(address))
 
 
-def tagged(access: Any, name: str) -> Any:
-    """Mark a load or store as touching `name` alone (LLVM's type-based alias analysis)."""
+def tagged(access: Any, field: str | ArrayType) -> Any:
+    """Mark a load or store as touching `field` alone (LLVM's type-based alias analysis).
+
+    An array that came as an argument may be any of its kind, so its tag is the parent of theirs.
+    """
     node = access.module.add_metadata
-    kind = node([name, node(["polyarm"]), WORD(0)])
+    kind = node(["polyarm"])
+    for name in [field] if isinstance(field, str) else dict.fromkeys([as_argument(field), field]):
+        kind = node([str(name), kind, WORD(0)])
     access.set_metadata("tbaa", node([kind, kind, WORD(0)]))
     return access
 
@@ -175,7 +196,7 @@ def _get_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     item, picked = _item(context, builder, signature, arguments)
     size = array.dtype.bitwidth // 8
     load = builder.load_atomic(item, "unordered", size) if picked else builder.load(item)
-    return tagged(load, array.name)
+    return tagged(load, array)
 
 
 @lower_builtin(operator.setitem, ArrayType, types.Any, types.Any)
@@ -188,7 +209,7 @@ def _set_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
         if picked
         else builder.store(value, item)
     )
-    tagged(store, array.name)
+    tagged(store, array)
     return context.get_dummy_value()
 
 

@@ -55,7 +55,7 @@ def load(_context: Any, array: Any, row: Any) -> Any:
     """`load(array, row)`: the floats from `row` on, in a table or a single lane's state."""
 
     def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return tagged(builder.load(_address(builder, *arguments), align=8), array.name)
+        return tagged(builder.load(_address(builder, *arguments), align=8), array)
 
     return (_VECTOR(array, types.int64), build) if _holds_floats_in_line(array) else None
 
@@ -66,7 +66,7 @@ def store(_context: Any, array: Any, row: Any, vector: Any) -> Any:
 
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         base, row, vector = arguments
-        tagged(builder.store(vector, _address(builder, base, row), align=8), array.name)
+        tagged(builder.store(vector, _address(builder, base, row), align=8), array)
         return context.get_dummy_value()
 
     signature = types.void(array, types.int64, _VECTOR)
