@@ -2,6 +2,7 @@
 
 import resource
 import signal
+import socket
 
 import httpx
 import pytest
@@ -78,6 +79,9 @@ def test_the_client_falls_back_only_when_the_service_cannot_answer(tmp_path):
             client.create([*"ABC"], policy="fixed(arm='C')")
             assert client.update(decision := client.choose(), 1) == "recorded"
             assert decision[1:] == ("C", 1.0)
+            client.retries = 0
+            client._idle[0].sock.shutdown(socket.SHUT_RDWR)  # as after some seconds of quiet
+            assert client.choose().arm == "C"
             client.change(paused=True)
             assert client.choose().arm == "A"
 
@@ -85,3 +89,18 @@ def test_the_client_falls_back_only_when_the_service_cannot_answer(tmp_path):
 def test_without_a_fallback_the_client_raises():
     with pytest.raises(UnavailableError, match="did not answer"):
         pa.Client(f"http://127.0.0.1:{free_port()}", "b").choose()
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"address": "localhost:8000"}, "looks like"),
+        ({"address": "http://localhost:port"}, "looks like"),
+        ({"bandit": 7}, "name is a text"),
+        ({"timeout": 0}, "timeout"),
+        ({"retries": -1}, "retries"),
+    ],
+)
+def test_a_bad_client_is_refused(wrong, cause):
+    with pytest.raises(pa.InputError, match=cause):
+        pa.Client(**{"address": "http://localhost:8000", "bandit": "b"} | wrong)

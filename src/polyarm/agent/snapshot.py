@@ -51,7 +51,8 @@ def encode(snapshot: Snapshot) -> bytes:
     }
     listed = {name: (array.dtype.str, array.size) for name, array in arrays.items()}
     manifest = msgspec.json.encode(msgspec.structs.replace(snapshot.manifest, arrays=listed))
-    body, digest = [manifest, b"\n", *(array.data for array in arrays.values())], hashlib.sha256()
+    body: list[bytes | memoryview] = [manifest, b"\n", *(array.data for array in arrays.values())]
+    digest = hashlib.sha256()
     for piece in body:
         digest.update(piece)
     return b"".join([f"polyarm-agent {FORMAT} {digest.hexdigest()}\n".encode(), *body])

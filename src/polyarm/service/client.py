@@ -1,15 +1,18 @@
 """A client for the service. It needs the standard library alone."""
 
-import http.client
 import json
+import math
 import random
 import secrets
 import threading
 import time
 import weakref
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any, NamedTuple, Self
-from urllib.parse import quote, urlsplit
+from urllib.parse import SplitResult, quote, urlsplit
 
 from polyarm.errors import InputError
 from polyarm.service.errors import ConflictError, UnavailableError, error_for
@@ -67,15 +70,22 @@ class Client:
         timeout: float = 1.0,
         retries: int = 2,
     ) -> None:
-        self._address = parts = urlsplit(address)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise InputError(f"An address looks like http://localhost:8000, not {address!r}.")
+        parts = _parsed(address)
+        if not (isinstance(bandit, str) and bandit):
+            raise InputError(f"A bandit's name is a text, not {bandit!r}.")
+        if not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
+            raise InputError(f"timeout must be a number of seconds above 0, not {timeout!r}.")
+        if not (isinstance(retries, int) and retries >= 0):
+            raise InputError(f"retries must be a whole number, 0 or more, not {retries!r}.")
+        self._host = str(parts.hostname)
+        kind = HTTPSConnection if parts.scheme == "https" else HTTPConnection
+        self._connect = partial(kind, self._host, parts.port or kind.default_port)
         self._path = f"{parts.path.rstrip('/')}/v1/bandits/{quote(bandit, safe='')}"
         self._headers = {"Content-Type": "application/json"}
         self._headers |= {"Authorization": f"Bearer {token}"} if token else {}
         self.fallback, self.timeout, self.retries = fallback, timeout, retries
         self.fallback_point = fallback_point
-        self._idle: list[http.client.HTTPConnection] = []
+        self._idle: list[HTTPConnection] = []
         self._lock = threading.Lock()
         weakref.finalize(self, _close_all, self._idle)
 
@@ -111,20 +121,22 @@ class Client:
         try:
             answer = json.loads(self._call("POST", "/decisions", question, self.timeout))
         except (UnavailableError, ConflictError):
-            if self.fallback_point is not None:
-                return PointChoice(None, self.fallback_point, None)
-            if self.fallback is None:
+            if self.fallback is None and self.fallback_point is None:
                 raise
-            if isinstance(self.fallback, list):
-                offered = [arm for arm in self.fallback if not among or arm in among]
-                return SetChoice(None, offered, None)
-            on_offer = not among or self.fallback in among
-            return Choice(None, self.fallback if on_offer else next(iter(among or ())), None)
+            return self._fall_back([] if among is None else list(among))
         if "point" in answer:
             return PointChoice(answer["id"], answer["point"], answer["density"])
         if "arms" in answer:
             return SetChoice(answer["id"], answer["arms"], answer["probabilities"])
         return Choice(answer["id"], answer["arm"], answer["probability"])
+
+    def _fall_back(self, among: list[Arm]) -> Choice | SetChoice | PointChoice:
+        fallback: Any = self.fallback
+        if self.fallback_point is not None:
+            return PointChoice(None, self.fallback_point, None)
+        if isinstance(fallback, list):
+            return SetChoice(None, [arm for arm in fallback if not among or arm in among], None)
+        return Choice(None, fallback if not among or fallback in among else among[0], None)
 
     def update(
         self,
@@ -165,15 +177,22 @@ class Client:
         return self._attempt(method, path, data, timeout)
 
     def _attempt(self, method: str, path: str, data: str | None, timeout: float) -> bytes:
-        connection = self._connection(timeout)
+        with self._lock:
+            idle = self._idle.pop() if self._idle else None
+        connection = idle or self._connect()
+        connection.timeout = timeout
         try:
+            if connection.sock:
+                connection.sock.settimeout(timeout)
             connection.request(method, self._path + path, data and data.encode(), self._headers)
             response = connection.getresponse()
             content = response.read()
-        except (OSError, http.client.HTTPException) as error:
+        except (OSError, HTTPException) as error:
             connection.close()
             self.close()  # the idle ones have most likely gone too
-            raise UnavailableError(f"{self._address.hostname} did not answer: {error}.") from error
+            if idle and not isinstance(error, TimeoutError):  # servers close those left idle
+                return self._attempt(method, path, data, timeout)
+            raise UnavailableError(f"{self._host} did not answer: {error}.") from error
         with self._lock:
             self._idle.append(connection)
         if response.status < 300:
@@ -184,19 +203,16 @@ class Client:
             detail = f"{response.status} {response.reason}"
         raise error_for(response.status, detail)
 
-    def _connection(self, timeout: float) -> http.client.HTTPConnection:
-        with self._lock:
-            idle = self._idle.pop() if self._idle else None
-        secure = self._address.scheme == "https"
-        kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-        connection = idle or kind(str(self._address.hostname), self._address.port)
-        connection.timeout = timeout
-        if connection.sock:
-            connection.sock.settimeout(timeout)
-        return connection
+
+def _parsed(address: str) -> SplitResult:
+    with suppress(ValueError):
+        parts = urlsplit(str(address))
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts
+    raise InputError(f"An address looks like http://localhost:8000, not {address!r}.")
 
 
-def _close_all(connections: list[http.client.HTTPConnection]) -> None:
+def _close_all(connections: list[HTTPConnection]) -> None:
     while connections:
         connections.pop().close()
 

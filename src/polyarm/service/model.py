@@ -54,7 +54,7 @@ class Model:
 
     @property
     def size(self) -> int:
-        return OVERHEAD + BYTES_AN_ARM * len(self.names) + self.agent.nbytes
+        return OVERHEAD + BYTES_AN_ARM * len(self.names) + int(self.agent.nbytes)
 
     @classmethod
     def load(cls, connection: sa.Connection, bandit: Any) -> Self:

@@ -2,17 +2,19 @@
 
 import asyncio
 import logging
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from polyarm.errors import PolyarmError
-from polyarm.service.errors import UnavailableError
+from polyarm.service.errors import NotFoundError, UnavailableError
 from polyarm.service.ledger import Bandit, Ledger, Transaction
 from polyarm.service.rewarding import close_windows
 from polyarm.service.schema import bandits
@@ -25,11 +27,13 @@ Action = Callable[[Bandit, Sequence[Any]], Sequence[Any]]  # a result or an erro
 Outcome = TypeVar("Outcome")
 
 
-class _Job(NamedTuple):
+@dataclass(slots=True)
+class _Job:
     name: str
     action: Action
     items: Sequence[Any]
     done: "asyncio.Future[Sequence[Any]]"
+    outcome: Sequence[Any] | Exception = ()
 
 
 class Writer:
@@ -38,7 +42,7 @@ class Writer:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger, self.backlog = ledger, 0
         self._thread = ThreadPoolExecutor(1, "polyarm-writer")
-        self._waiting: list[_Job] = []
+        self._waiting: defaultdict[str, deque[_Job]] = defaultdict(deque)  # by bandit
         self._draining: asyncio.Task[None] | None = None
 
     def submit(self, name: str, action: Action, items: Sequence[Any]) -> "asyncio.Future[Any]":
@@ -46,24 +50,35 @@ class Writer:
             raise UnavailableError(f"Overloaded: {self.backlog:,} requests are waiting.")
         self.backlog += len(items)
         done = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Job(name, action, items, done))
+        self._waiting[name].append(_Job(name, action, items, done))
         self._draining = self._draining or asyncio.create_task(self._drain())
         return done
 
     async def _drain(self) -> None:
-        while self._waiting:
-            jobs, self._waiting = self._waiting, []
-            outcomes: Sequence[Any]
+        while queues := dict(self._waiting):
+            taken: list[_Job] = []
             try:
-                outcomes = await self.alone(partial(_together, jobs))
+                await self.alone(partial(_together, queues, taken))
             except Exception as error:
-                outcomes = [error] * len(jobs)
-            for job, outcome in zip(jobs, outcomes, strict=True):
-                self.backlog -= len(job.items)
-                if not job.done.cancelled():
-                    failed = isinstance(outcome, Exception)
-                    (job.done.set_exception if failed else job.done.set_result)(outcome)
+                self._finish(
+                    [*taken, *(job for queue in queues.values() for job in _take(queue))], error
+                )
+            else:
+                self._finish(taken)
+            for name, queue in queues.items():
+                if not queue:
+                    del self._waiting[name]
         self._draining = None
+
+    def _finish(self, jobs: Iterable[_Job], error: Exception | None = None) -> None:
+        for job in jobs:
+            self.backlog -= len(job.items)
+            if job.done.cancelled():
+                continue
+            if isinstance(outcome := error or job.outcome, Exception):
+                job.done.set_exception(outcome)
+            else:
+                job.done.set_result(outcome)
 
     async def alone(self, work: Callable[[Transaction], Outcome]) -> Outcome:
         """Do some work in a transaction of its own."""
@@ -104,22 +119,29 @@ class Writer:
         self._thread.shutdown()
 
 
-def _together(jobs: Sequence[_Job], transaction: Transaction) -> list[Any]:
-    """Each job's results, or the error that met its whole bandit."""
-    alike: defaultdict[tuple[str, Action], list[int]] = defaultdict(list)
-    for place, job in enumerate(jobs):
-        alike[job.name, job.action].append(place)
-    outcomes: list[Any] = [None] * len(jobs)
-    for (name, action), places in sorted(alike.items(), key=lambda group: group[0][0]):
-        items = [item for place in places for item in jobs[place].items]
-        try:
-            results = iter(action(transaction.open(name), items))
-            for place in places:
-                outcomes[place] = [*islice(results, len(jobs[place].items))]
-        except PolyarmError as error:
-            for place in places:
-                outcomes[place] = error
-    return outcomes
+def _together(
+    queues: Mapping[str, deque[_Job]], taken: list[_Job], transaction: Transaction
+) -> None:
+    """Move jobs to `taken`, and give each its results or the error that met its whole bandit."""
+    for name in sorted(queues):
+        with suppress(NotFoundError):
+            transaction.open(name)  # first, so that jobs gather while the lock is awaited
+        taken += (jobs := _take(queues[name]))
+        for action in dict.fromkeys(job.action for job in jobs):
+            alike = [job for job in jobs if job.action is action]
+            try:
+                items = [item for job in alike for item in job.items]
+                results = iter(action(transaction.open(name), items))
+                for job in alike:
+                    job.outcome = [*islice(results, len(job.items))]
+            except PolyarmError as error:
+                for job in alike:
+                    job.outcome = error
+
+
+def _take(queue: deque[_Job]) -> list[_Job]:
+    """Safe while another thread appends."""
+    return [queue.popleft() for _ in range(len(queue))]
 
 
 def _close(names: Sequence[str], transaction: Transaction) -> bool:
