@@ -55,6 +55,8 @@ def test_a_table_gives_a_ranking_and_files(polyarm, tmp_path):
         (["missing.csv", *COUNTS], "Cannot open missing.csv"),
         ([HEADLINES, "--arm", "title", "--reward", "clicks"], "'title'"),
         ([HEADLINES, *COUNTS, "--out", HEADLINES], "would overwrite"),
+        ([f"table({HEADLINES!r}, wide=True)", "--out", HEADLINES], "would overwrite"),
+        (["--table", "curves"], "needs --out"),
         (["testbed", "--arm", "x"], "is for a table"),
         (["--out", "report.docx"], ".html"),
     ],

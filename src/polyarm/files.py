@@ -15,6 +15,17 @@ def is_file(text: str | os.PathLike[str]) -> bool:
     return os.path.isfile(text)  # noqa: PTH113
 
 
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Refuse a place where no file can be written, before any work is done for it."""
+    folder = Path(path).parent
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where access is denied)
+        raise FileError(f"Cannot write {path}: it is a folder.")
+    if not os.path.isdir(folder):  # noqa: PTH112
+        raise FileError(f"Cannot write {path}: there is no folder {folder}.")
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise FileError(f"Cannot write {path}: the folder {folder} is not writable.")
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield an empty file beside `path`, which takes its place if the block succeeds.

@@ -131,7 +131,7 @@ def test_pulls_as_people_type_them(text):
 
 def test_pulls_in_files_and_frames(tmp_path):
     (tmp_path / "table.csv").write_text("Step;Machine;Reward\n1;B;2,5\n2;A;-20\n")
-    (tmp_path / "typed.txt").write_text("B:2.5\nA:-20\n")
+    (tmp_path / "typed.txt").write_text("B:2.5\nA:-20\n", encoding="utf-16")
     frame = pl.DataFrame({"lever": ["B", "A"], "paid": [2.5, -20]})
     expected = [("B", 2.5), ("A", -20)]
     assert pulls(tmp_path / "table.csv") == pulls(str(tmp_path / "typed.txt")) == expected

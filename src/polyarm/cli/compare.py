@@ -100,7 +100,9 @@ def compare(
     from polyarm.cli.output import present
     from polyarm.simulation.simulate import simulate
 
-    options.check_outputs(out, [problem, payoffs or ""], table)
+    options.check_outputs(out, [problem, payoffs or "", *(policy or [])], table)
+    if table != "summary" and not out:
+        raise InputError("--table says what to write, and needs --out.")
     layout = {
         "arm": arm,
         "trials": trials,

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +9,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from polyarm.errors import InputError
-from polyarm.files import is_file
+from polyarm.files import check_writable, is_file
 
 DATA, RUN, OUTPUT = "A table's columns", "The runs", "Output"
 
@@ -61,16 +62,18 @@ def split_commas(given: list[str] | None) -> list[str] | None:
 
 
 def check_outputs(out: list[Path] | None, inputs: Sequence[str], table: str = "summary") -> None:
-    """Refuse a bad `--out` before any work is done."""
+    """Refuse a bad `--out` for a result before any work is done."""
     from polyarm.reports.comparison.export import check_target
 
     for path in out or []:
         check_target(path, table)
-        refuse_overwriting(path, inputs)
+        check_output(path, inputs)
 
 
-def refuse_overwriting(path: Path, inputs: Iterable[str]) -> None:
-    for read in inputs:
-        # The readers take ~ for the home folder even where no shell has.
-        if is_file(path) and is_file(read := expanduser(read)) and path.samefile(read):  # noqa: PTH111
+def check_output(path: Path, inputs: Sequence[str]) -> None:
+    """Refuse a file that cannot be written, or that an input names: by itself, or in a spec."""
+    check_writable(path)
+    quoted = [name for text in inputs for _, name in re.findall(r"""(["'])(.*?)\1""", text)]
+    for read in map(expanduser, [*inputs, *quoted]):  # as the readers do
+        if is_file(path) and is_file(read) and path.samefile(read):
             raise InputError(f"--out would overwrite {read}, which is being read.")

@@ -3,6 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from polyarm.files import check_writable
+
 
 def quiz(
     kinds: Annotated[
@@ -40,6 +42,7 @@ def quiz(
 
     if out:
         format_of(out)
+        check_writable(out)
     made = make(kinds or (), questions=questions, seed=seed)
     if out:
         tell(f"Wrote {out} and {made.save_with_key(out)}, from seed {made.seed}.")

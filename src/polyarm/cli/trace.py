@@ -65,7 +65,7 @@ def trace(
         raise InputError("Give only one of --markdown, --latex and --json.")
     if out:
         format_of(out)
-        options.refuse_overwriting(out, [text or "", after or ""])
+        options.check_output(out, [text or "", after or ""])
     layout = {"arm": arm, "reward": reward, "blank": blank, "decimal": decimal, "sheet": sheet}
     traced = follow(text, policy, steps=steps, seed=seed, after=after, arms=arms, **layout)
     if json:

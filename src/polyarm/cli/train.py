@@ -27,7 +27,7 @@ def train(
     from polyarm.cli.output import show, tell
     from polyarm.inference.train import train
 
-    options.refuse_overwriting(out, [file])
+    options.check_output(out, [file, policy])
     reading: dict[str, Any] = {"blank": blank, "decimal": decimal, "sheet": sheet}
     agent = train(
         file,

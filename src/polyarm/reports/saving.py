@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 import polars.selectors as cs
 
-from polyarm.errors import FileError, InputError, suggest
-from polyarm.files import replacing
+from polyarm.errors import InputError, suggest
+from polyarm.files import check_writable, replacing
 from polyarm.reports.text import FORMULA
 
 if TYPE_CHECKING:
@@ -21,17 +21,11 @@ SUFFIXES = (".html", ".png", ".svg", ".pdf", ".csv", ".parquet")
 
 def check_path(path: str | os.PathLike[str]) -> None:
     """Refuse what `write` would refuse."""
-    target = Path(path)
-    if os.path.isdir(target):  # noqa: PTH112 (Path.is_dir raises where access is denied)
-        raise FileError(f"Cannot write {path}: it is a folder.")
-    if target.suffix.lower() not in SUFFIXES:
+    check_writable(path)
+    if (suffix := Path(path).suffix).lower() not in SUFFIXES:
         raise InputError(
-            f"Cannot tell a format from the suffix of {path}. {suggest(target.suffix, SUFFIXES)}"
+            f"Cannot tell a format from the suffix of {path}. {suggest(suffix, SUFFIXES)}"
         )
-    if not os.path.isdir(target.parent):  # noqa: PTH112
-        raise FileError(f"Cannot write {path}: there is no folder {target.parent}.")
-    if not os.access(target.parent, os.W_OK | os.X_OK):
-        raise FileError(f"Cannot write {path}: the folder {target.parent} is not writable.")
 
 
 def write(

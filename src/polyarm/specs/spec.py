@@ -83,9 +83,9 @@ class Spec:
         return cls.named(call.name)(*call.arguments, **call.keywords)
 
     @classmethod
-    def named(cls, name: str) -> type[Self]:
-        """The member with this name, or an error that suggests another."""
-        if not (cls.knows(name) and name in cls._members):
+    def named(cls, text: str) -> type[Self]:
+        """The member whose name a text starts with, or an error that suggests another."""
+        if not cls.knows(name := _name_in(text)):
             hint = suggest(name, cls.members())
             raise SpecError(f"There is no {cls.name} {brief(name)}. {hint}")
         member: type[Self] = cls._members[name]
@@ -94,7 +94,7 @@ class Spec:
     @classmethod
     def knows(cls, text: str) -> bool:
         """Whether a text starts as a member's spec does, and so is not, say, a file's name."""
-        name = text.partition("(")[0].strip()
+        name = _name_in(text)
         return name.isidentifier() and (_import_home(cls.family, name) or name in cls.members())
 
     @classmethod
@@ -186,6 +186,10 @@ def _import_plugins(module: str) -> None:
             importlib.import_module(plugin.module)
         except Exception as error:
             raise SpecError(f"The plugin {plugin.module} cannot be loaded: {error!r}") from error
+
+
+def _name_in(text: str) -> str:
+    return text.partition("(")[0].strip()
 
 
 def _required(field: dataclasses.Field[Any]) -> bool:

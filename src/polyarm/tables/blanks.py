@@ -16,7 +16,7 @@ _MANY = 0.05
 def check_blank(blank: Blank | None) -> None:
     """Refuse a meaning that is not on offer."""
     if blank not in (None, "skip", "zero"):
-        raise TableError(f'blank (--blank) is "skip" or "zero", not {blank!r}.')
+        raise TableError(f'blank (--blank) must be "skip" or "zero", not {blank!r}.')
 
 
 def settle_blanks(

@@ -13,6 +13,7 @@ _TRUE = ["true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "sí
 _FALSE = ["false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso"]
 _TRUTH = dict.fromkeys(_TRUE, 1.0) | dict.fromkeys(_FALSE, 0.0)
 _LOOKALIKES = {"−": "-", "–": "-", "’": "'", "\xa0": " ", "\u2009": " ", "\u202f": " "}
+_LOOKALIKES |= dict(zip("０１２３４５６７８９．，－％", "0123456789.,-%", strict=True))
 _UNIT = r"^([-+]?)\p{Sc} ?| ?[\p{Sc}%]$"
 _ACCOUNTING_MINUS = r"^(\p{Sc}?) ?\((.*[0-9].*)\)$"
 _EITHER_WAY = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"

@@ -53,7 +53,7 @@ def read_table(
     [1200.5, None]
     """
     if decimal not in (None, ".", ","):
-        raise TableError(f'decimal (--decimal) is "." or ",", not {decimal!r}.')
+        raise TableError(f'decimal (--decimal) must be "." or ",", not {decimal!r}.')
     if unusable := [given for given in names if not (isinstance(given, str) and given.strip())]:
         raise TableError(f"A column is given by its name as text, not as {unusable[0]!r}.")
     name = source_name(source)

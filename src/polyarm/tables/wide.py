@@ -33,7 +33,7 @@ def read_wide(
     """
     check_blank(blank)
     if isinstance(columns, str) or (columns is not None and not len(columns)):
-        raise TableError(f"columns (--columns) is a list of one or more names, not {columns!r}.")
+        raise TableError(f"columns (--columns) must list one or more names, not {columns!r}.")
     table = read_table(
         source,
         [*(() if columns is None else columns), *(() if group is None else [group])],

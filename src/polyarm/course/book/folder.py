@@ -7,9 +7,8 @@ from pathlib import Path
 from polyarm.course.book.catalogue import FIGURES, find, heading
 from polyarm.course.book.figure import BOOK_RUNS, Sampling
 from polyarm.errors import FileError
-from polyarm.files import replacing
+from polyarm.files import check_writable, replacing
 from polyarm.reports import images, markup
-from polyarm.reports.saving import check_path
 from polyarm.specs.rules import word
 
 PAGE = "index.html"
@@ -62,7 +61,7 @@ def _prepare(folder: Path) -> Path:
         raise FileError(f"Cannot write into {folder}: it is a file, not a folder.") from None
     except OSError as error:
         raise FileError(f"Cannot make the folder {folder}: {error.strerror}.") from error
-    check_path(folder / PAGE)
+    check_writable(folder / PAGE)
     return folder / PAGE
 
 

@@ -64,8 +64,8 @@ def _optimists_spike(curves: Curves) -> list[str]:
         f"{curves.optimal(OPTIMIST, 1, 10):.0%} of choices are optimal. Every estimate is then "
         "4.5 + 0.1r, so at step 11 all runs at once take the arm whose one reward was highest. It "
         f"is the best arm in {curves.optimal(OPTIMIST, SPIKE):.0%} of them.",
-        "Why it falls: that pull disappoints too, and lowers the arm's estimate to about 4.4, below "
-        "most of the others. So step 12 usually goes to the runner-up, and the share "
+        "Why it falls: that pull disappoints too, and lowers the arm's estimate to about 4.4, "
+        "below most of the others. So step 12 usually goes to the runner-up, and the share "
         f"drops to {curves.optimal(OPTIMIST, SPIKE + 1):.0%}.",
     ]
 
@@ -107,9 +107,10 @@ def ucb_close_up(sampling: Sampling) -> Figure:
 
 def _ucbs_spike(curves: Curves) -> list[str]:
     return [
-        "Why the spike rises: untried arms go first, so steps 1 to 10 visit each arm once and earn about "
-        "nothing. At step 11 every arm has the same bonus, so all runs at once take the arm whose "
-        f"one reward was highest, and the average leaps to {curves.reward(BOLD, SPIKE):.2f}.",
+        "Why the spike rises: untried arms go first, so steps 1 to 10 visit each arm once and "
+        "earn about nothing. At step 11 every arm has the same bonus, so all runs at once take the "
+        "arm whose one reward was highest, and the average leaps to "
+        f"{curves.reward(BOLD, SPIKE):.2f}.",
         f"Why it falls: that arm now has N = 2, which at c = 2 takes {_bonus_lost(2):.2f} off its "
         "bonus. This is usually more than its lead, so worse arms get their second turn: step 12 "
         f"pays {curves.reward(BOLD, SPIKE + 1):.2f}, and step 15 pays "

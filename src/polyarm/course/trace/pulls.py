@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -20,6 +19,7 @@ LECTURE = "1:5 2:-20 3:4 4:8 1:5 2:20 3:0 4:-2"
 MAX_STEPS = 1000
 MAX_ARMS = 100
 LONGEST_TEXT = 100 * MAX_STEPS
+LARGEST_FILE = 10**7  # bytes
 COUNTED = 10  # arms numbered up to this are taken to have every lower number beside them
 ARM_COLUMNS = ("arm", "machine", "action")
 LAYOUT = ("arm", "reward", "blank", "decimal", "sheet")
@@ -83,10 +83,10 @@ def _is_path(text: str) -> bool:
 
 def _typed_in(path: Path) -> str:
     """The text of a file that holds pulls as they are typed. Any other file is a table."""
-    with suppress(OSError, UnicodeError), path.open(encoding="utf-8-sig") as file:
-        text = file.read(LONGEST_TEXT + 1) if path.suffix.lower() in ("", ".txt") else ""
-        return text if _MARKED.match(tidy(text)) else ""
-    return ""
+    from polyarm.tables.sources import read_text
+
+    text = read_text(path, LARGEST_FILE) if path.suffix.lower() in ("", ".txt") else ""
+    return text if _MARKED.match(tidy(text[:1000])) else ""
 
 
 def _from_text(typed: str) -> list[Pull[str]]:
