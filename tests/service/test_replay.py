@@ -1,11 +1,15 @@
 """Every worker, and every restart, has the agent that a plain replay of the log makes."""
 
 import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import polyarm as pa
+from polyarm.kernels import compile
 from polyarm.service import ledger
+from polyarm.service.model import Model
 
 RATES = {"A": 0.2, "B": 0.5, "C": 0.7}
 CONTEXTS = [{"device": device, "hour": hour} for device in ("phone", "pc") for hour in (3, 14, 21)]
@@ -118,3 +122,33 @@ def test_memory_stays_bounded_when_models_grow_with_their_contexts(start, monkey
         assert answer.status_code == 200
     matrices = 3 * 200**2 * 8  # the least that one of them holds
     assert 0 < len(worker.writer.ledger.models) <= 10_000_000 // matrices
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_other_bandits_are_served_while_one_compiles(worker, monkeypatch, fails):
+    started, may_finish, choose = threading.Event(), threading.Event(), Model.choose
+
+    @compile._once
+    def slow_compiler():
+        started.set()
+        assert may_finish.wait(60)
+        assert not fails
+
+    def choose_then_compile(model, context, *more):
+        picks = choose(model, context, *more)
+        if context:
+            slow_compiler()
+        return picks
+
+    monkeypatch.setattr(Model, "choose", choose_then_compile)
+    worker.create()
+    worker.http.put("/v1/bandits/a", json={"arms": ["A"], "policy": "thompson"})
+    with ThreadPoolExecutor() as threads:
+        waiting = threads.submit(worker.choose, context={"x": 1}, expect=500 if fails else 200)
+        assert started.wait(60)
+        assert worker.http.post("/v1/bandits/a/decisions").json()["arm"] == "A"
+        assert not waiting.done()
+        may_finish.set()
+        waiting.result()
+    assert worker.agent().table()["pending"].sum() == sum(worker.column("decisions")) == 1 - fails
+    assert worker.writer.backlog == 0

@@ -1,12 +1,13 @@
 """Compile options and the disk cache, in one place."""
 
 import math
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache, partial, wraps
 from hashlib import sha256
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from llvmlite import ir
 from numba import njit, types
@@ -26,6 +27,37 @@ OPTIONS = {"error_model": "numpy", "_nrt": False, "fastmath": False}
 
 _dispatchers: list[Any] = []  # they own the code that `for_python` hands out
 _adopted: dict[tuple[str, Any], Callable[..., Any]] = {}
+_may_compile = ContextVar("may_compile", default=True)
+
+
+class NotCompiledError(Exception):
+    """Raised under `without_compiling`. Call `compile` on a thread that can wait, and try again."""
+
+    def __init__(self, compile: Callable[[], object]) -> None:
+        self.compile = compile
+
+
+@contextmanager
+def without_compiling() -> Iterator[None]:
+    """For a thread that must not stop for seconds."""
+    token = _may_compile.set(False)
+    try:
+        yield
+    finally:
+        _may_compile.reset(token)
+
+
+def _once(compiler: Function) -> Function:
+    """What it makes is never dropped, since running drivers hold its address."""
+
+    @cache
+    @wraps(compiler)
+    def remembered(*arguments: Any) -> Any:
+        if not _may_compile.get():
+            raise NotCompiledError(partial(remembered, *arguments))
+        return compiler(*arguments)
+
+    return cast(Function, remembered)
 
 
 def kernel(function: Function) -> Function:
@@ -80,7 +112,7 @@ def adopt(function: Callable[..., float], arguments: tuple[type, ...]) -> Callab
     return _adopted[key]
 
 
-@cache  # never dropped, since running drivers hold its address
+@_once
 def compiled(step: Callable[..., None], own: RecordType, shared: RecordType) -> Any:
     """`step(own, shared)` as a C function."""
     function = CFunc(_versioned(step, own, shared), ((own, shared), types.void), {}, OPTIONS)
@@ -89,7 +121,7 @@ def compiled(step: Callable[..., None], own: RecordType, shared: RecordType) -> 
     return function
 
 
-@cache
+@_once
 def for_python(function: Callable[..., Any], *takes: RecordType | type) -> Callable[..., Any]:
     """A kernel that Python calls directly, with records' addresses, ints and floats.
 

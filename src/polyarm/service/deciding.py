@@ -124,10 +124,13 @@ class _Group:
     @cached_property
     def _features(self) -> set[str]:
         names = sa.select(features.c.name).filter_by(bandit=self.row.id)
-        return set(self.bandit.connection.scalars(names))
+        self.model.features.update(self.bandit.connection.scalars(names))
+        return self.model.features
 
     def _unseen_features(self, context: Context) -> list[str]:
-        unseen = [name for name in feature_values(context) if name not in self._features]
+        if self.model.features.issuperset(names := feature_values(context)):
+            return []
+        unseen = [name for name in names if name not in self._features]
         if len(self._features) + len(unseen) > MAX_FEATURES:
             raise LimitError(f"A bandit's contexts may use {MAX_FEATURES:,} different names.")
         return unseen

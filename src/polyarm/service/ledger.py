@@ -12,6 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 from cachetools import LRUCache
 
+from polyarm.kernels.compile import NotCompiledError, without_compiling
 from polyarm.service.errors import NotFoundError, UnavailableError
 from polyarm.service.model import Model
 from polyarm.service.schema import arms, bandits
@@ -30,6 +31,13 @@ _COUNT = (
     .where(arms.c.bandit == sa.bindparam("which"), arms.c.serial == sa.bindparam("arm"))
     .values({name: arms.c[name] + sa.bindparam(f"more_{name}") for name in COUNTS})
 )
+
+
+class ColdError(Exception):
+    """A transaction was undone, since a bandit's policy has something to `compile` first."""
+
+    def __init__(self, name: str, compile: Callable[[], object]) -> None:
+        self.name, self.compile = name, compile
 
 
 def find(connection: sa.Connection, name: str, lock: bool = False) -> Any:
@@ -51,11 +59,13 @@ class Ledger:
     def transaction(self) -> Iterator["Transaction"]:
         """Models are taken out for its length, and put back only once it is on disk."""
         try:
-            with self.store.writing() as connection:
+            with self.store.writing() as connection, without_compiling():
                 transaction = Transaction(self, connection)
                 yield transaction
-                for bandit in transaction.bandits.values():
-                    bandit.flush()
+                for name in transaction.bandits:
+                    transaction.open(name).flush()
+        except NotCompiledError as missing:
+            raise ColdError(transaction.latest, missing.compile) from None
         except UnavailableError:
             self.models.clear()  # the store may come back from a backup
             raise
@@ -68,9 +78,11 @@ class Transaction:
     def __init__(self, ledger: Ledger, connection: sa.Connection) -> None:
         self.ledger, self.connection = ledger, connection
         self.bandits: dict[str, Bandit] = {}
+        self.latest = ""  # the name of the one being worked on
 
     def open(self, name: str) -> "Bandit":
         """Lock a bandit. Open several in the order of their names, or workers could deadlock."""
+        self.latest = name
         if name not in self.bandits:
             self.bandits[name] = Bandit(self, find(self.connection, name, lock=True))
         return self.bandits[name]

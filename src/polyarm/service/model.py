@@ -45,6 +45,7 @@ class Model:
         self.agent, self.pending = agent, pending  # by serial number, in the agent's order of arms
         self.action = actions.BY_NAME[bandit.action]
         self.decided = self.closed = 0
+        self.features: set[str] = set()  # names in contexts that the store is known to have
         self.stream = secrets.randbits(63)
         self._stream_in_use: int | None = None
         self.names: dict[int, Arm] = dict(zip(pending, agent.arms, strict=True))

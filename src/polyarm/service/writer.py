@@ -15,7 +15,7 @@ import sqlalchemy as sa
 
 from polyarm.errors import PolyarmError
 from polyarm.service.errors import NotFoundError, UnavailableError
-from polyarm.service.ledger import Bandit, Ledger, Transaction
+from polyarm.service.ledger import Bandit, ColdError, Ledger, Transaction
 from polyarm.service.rewarding import close_windows
 from polyarm.service.schema import bandits
 
@@ -37,57 +37,91 @@ class _Job:
 
 
 class Writer:
-    """All of a worker's writing, on one thread. Nothing is answered before it is on disk."""
+    """All of a worker's writing, on one thread. Nothing is answered before it is on disk.
+
+    Policies are compiled on another thread, and only their own bandits' requests wait for that.
+    """
 
     def __init__(self, ledger: Ledger) -> None:
         self.ledger, self.backlog = ledger, 0
         self._thread = ThreadPoolExecutor(1, "polyarm-writer")
         self._waiting: defaultdict[str, deque[_Job]] = defaultdict(deque)  # by bandit
+        self._compiler = ThreadPoolExecutor(1, "polyarm-compiler")
+        self._compiling: dict[str, asyncio.Future[object]] = {}  # by bandit
         self._draining: asyncio.Task[None] | None = None
 
     def submit(self, name: str, action: Action, items: Sequence[Any]) -> "asyncio.Future[Any]":
+        if self.backlog > MAX_BACKLOG // 2 and name in self._cold():  # the rest is for the others
+            raise UnavailableError(f"The policy of {name} is being compiled.")
         if self.backlog + len(items) > MAX_BACKLOG:
             raise UnavailableError(f"Overloaded: {self.backlog:,} requests are waiting.")
         self.backlog += len(items)
         done = asyncio.get_running_loop().create_future()
         self._waiting[name].append(_Job(name, action, items, done))
-        self._draining = self._draining or asyncio.create_task(self._drain())
+        self._wake()
         return done
 
+    def _wake(self, *_: object) -> None:
+        self._draining = self._draining or asyncio.create_task(self._drain())
+
     async def _drain(self) -> None:
-        while queues := dict(self._waiting):
+        while queues := self._ready():
             taken: list[_Job] = []
             try:
-                await self.alone(partial(_together, queues, taken))
+                await self._attempt(partial(_together, queues, taken))
+            except ColdError:
+                for job in reversed(taken):
+                    queues[job.name].appendleft(job)
             except Exception as error:
-                self._finish(
-                    [*taken, *(job for queue in queues.values() for job in _take(queue))], error
-                )
+                taken += [job for queue in queues.values() for job in _take(queue)]
+                self._finish(taken, error)
             else:
                 self._finish(taken)
-            for name, queue in queues.items():
-                if not queue:
-                    del self._waiting[name]
         self._draining = None
 
-    def _finish(self, jobs: Iterable[_Job], error: Exception | None = None) -> None:
+    def _ready(self) -> dict[str, deque[_Job]]:
+        """The queues that have jobs, and nothing to wait for."""
+        for name in self._compiling.keys() - self._cold():
+            compiled = self._compiling.pop(name)
+            if not compiled.cancelled() and (error := compiled.exception()):
+                self._finish(_take(self._waiting[name]), error)
+        for name in [name for name, queue in self._waiting.items() if not queue]:
+            del self._waiting[name]
+        return {name: queue for name, queue in self._waiting.items() if name not in self._compiling}
+
+    def _cold(self) -> list[str]:
+        return [name for name, compiling in self._compiling.items() if not compiling.done()]
+
+    def _finish(self, jobs: Iterable[_Job], error: BaseException | None = None) -> None:
         for job in jobs:
             self.backlog -= len(job.items)
             if job.done.cancelled():
                 continue
-            if isinstance(outcome := error or job.outcome, Exception):
+            if isinstance(outcome := error or job.outcome, BaseException):
                 job.done.set_exception(outcome)
             else:
                 job.done.set_result(outcome)
 
     async def alone(self, work: Callable[[Transaction], Outcome]) -> Outcome:
         """Do some work in a transaction of its own."""
+        while True:
+            try:
+                return await self._attempt(work)
+            except ColdError as cold:
+                await asyncio.shield(self._compiling[cold.name])
 
+    async def _attempt(self, work: Callable[[Transaction], Outcome]) -> Outcome:
         def committed() -> Outcome:
             with self.ledger.transaction() as transaction:
                 return work(transaction)
 
-        return await self._on_thread(committed)
+        try:
+            return await self._on_thread(committed)
+        except ColdError as cold:
+            compiling = asyncio.wrap_future(self._compiler.submit(cold.compile))
+            self._compiling[cold.name] = compiling
+            compiling.add_done_callback(self._wake)
+            raise
 
     def _on_thread(self, work: Callable[[], Outcome]) -> "asyncio.Future[Outcome]":
         return asyncio.get_running_loop().run_in_executor(self._thread, work)
@@ -100,20 +134,26 @@ class Writer:
     async def keep_closing_windows(self) -> None:
         while True:
             try:
-                names = await self._on_thread(self._due)
-                more = bool(names) and await self.alone(partial(_close, names))
+                names = await self._on_thread(partial(self._due, self._cold()))
+                more = bool(names) and await self._attempt(partial(_close, names))
+            except ColdError:
+                pass
             except Exception as error:
                 logging.getLogger("polyarm").warning("Windows could not be closed: %s", error)
                 await asyncio.sleep(1)
             else:
                 await asyncio.sleep(0 if more or len(names) == CLOSED_TOGETHER else TICK_S)
 
-    def _due(self) -> list[str]:
+    def _due(self, skipped: list[str]) -> list[str]:
         due = sa.select(bandits.c.name).where(bandits.c.next_close <= self.ledger.clock())
+        due = due.where(bandits.c.name.not_in(skipped))
         with self.ledger.store.reading() as connection:
             return [*connection.scalars(due.order_by(bandits.c.next_close).limit(CLOSED_TOGETHER))]
 
     async def stop(self) -> None:
+        for compiling in self._compiling.values():
+            compiling.remove_done_callback(self._wake)
+        self._compiler.shutdown(wait=False, cancel_futures=True)
         if self._draining:
             await self._draining
         self._thread.shutdown()
