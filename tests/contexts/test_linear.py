@@ -7,6 +7,7 @@ from scipy import special
 from sklearn.linear_model import LogisticRegression
 
 import polyarm as pa
+from tests.contexts.packing import unpacked
 from tests.contexts.scripted import Script, play
 from tests.sampling import assert_counts
 
@@ -69,7 +70,8 @@ def test_lin_ucb_skips_only_the_doubts_that_cannot_change_its_choice(mixing):
             agent._core.state,
         )
         if step > 1:
-            phi, inverses = s.x[: s.stride, 0], s.inverse.reshape(8, s.stride, s.stride)
+            phi = s.x[: s.term_room, 0]
+            inverses = np.array([unpacked(own, len(phi)) for own in s.inverse.reshape(8, -1)])
             variances = inverses @ phi @ phi + s.novel[0]
             bounds = s.value[:, 0] + 2 * np.std(rewards) * np.sqrt(variances)
             assert bounds[decision.arm] == pytest.approx(bounds.max())
@@ -77,6 +79,22 @@ def test_lin_ucb_skips_only_the_doubts_that_cannot_change_its_choice(mixing):
         rewards.append(paid[step, decision.arm] + rng.normal())
         agent.update(decision, rewards[-1])
     assert skipped > 1000
+
+
+def test_a_set_is_ranked_by_bounds_that_are_all_worked_out():
+    script, arms = linear_script(340, 2, 6), np.arange(300) % 3 + 3 * (np.arange(300) < 12)
+    phi, y = with_constant(script.contexts), script.rewards[np.arange(300), arms]
+    agent = pa.Agent(6, f"best_set(lin_ucb({RAW}), size=4)")
+    agent.observe_many(arms, y, script.contexts[:300])
+    for at in range(300, 340):
+        pending = agent._core.turn.pending[:, 0].copy()
+        means, doubts = np.transpose(
+            [ridge(phi[:300][arms == arm], y[arms == arm], phi[at]) for arm in range(6)]
+        )
+        tried = np.bincount(arms) + 1
+        bounds = means + doubts * np.sqrt(tried / (tried + pending))
+        assert list(agent.choose(script.contexts[at]).arms) == np.argsort(-bounds)[:4].tolist()
+        assert_allclose(agent._core.state.score[:, 0], bounds)
 
 
 def test_lin_thompson_has_the_chances_of_draws_from_the_posterior():
@@ -132,7 +150,7 @@ def test_raw_rows_are_a_ridge_on_z_scores_and_one_hots_about_the_mean_reward():
 
 def test_a_shared_model_is_a_ridge_on_the_products_of_both_sides():
     rng = np.random.default_rng(0)
-    items, people, y = rng.normal(size=(9, 3)), rng.normal(size=(81, 4)), rng.normal(size=80)
+    items, people, y = rng.normal(size=(9, 10)), rng.normal(size=(81, 4)), rng.normal(size=80)
     agent = pa.Agent(dict(enumerate(items)), f"lin_ucb(alpha=3, {RAW})")
     arms = rng.integers(7, size=80)
     agent.observe_many(arms, y, people[:-1])

@@ -7,10 +7,10 @@ from numpy.testing import assert_allclose
 import polyarm as pa
 from polyarm.errors import LimitError
 from polyarm.policies.contract import Setting
-from polyarm.policies.models import landmarks, process
-from polyarm.policies.models.memory import MOST_ROWS
-from polyarm.policies.models.triangles import row_start
+from polyarm.policies.models.gp import landmarks, process
+from polyarm.policies.models.gp.memory import MOST_ROWS
 from polyarm.specs.columns import Column
+from tests.contexts.packing import unpacked
 
 BOTH = pytest.mark.parametrize("policy", ["gp_ucb", "auto"])
 
@@ -46,13 +46,6 @@ def play(agent, contexts, rewards):
         agent.update(decision, paid[decision.arm])
         arms.append(decision.arm)
     return arms
-
-
-def unpacked(packed, size):
-    matrix = np.zeros((size, size))
-    for row in range(size):
-        matrix[row, : row + 1] = packed[row_start(row) :][: row + 1, 0]
-    return matrix
 
 
 def likeness(a, b):
@@ -93,10 +86,11 @@ def test_long_after_its_memory_is_full_it_agrees_with_a_direct_solve():
     agent.observe_many([0] * count, base[:, 0] ** 2, contexts)
     s = agent._core.state
     size = s.model_terms[0, 0]
-    lower, root = unpacked(s.gram, size), unpacked(s.root, size)
+    assert s.queued[0, 0] == 0
+    gram, root = unpacked(s.gram, size), np.tril(unpacked(s.root, size))
     precision = np.diag([1 / process.prior_variance(s, source) for source in s.source[:size, 0]])
-    matrix = lower + np.tril(lower, -1).T + precision
-    assert lower[0, 0] == count
+    matrix = gram + precision
+    assert gram[0, 0] == count
     assert_allclose(root @ matrix @ root.T, np.eye(size), atol=1e-6)
     weights = np.linalg.solve(matrix, s.moment[:size, 0] + precision[0] * s.prior_mean[0])
     assert_allclose(s.weight[:size, 0], weights, atol=1e-6)

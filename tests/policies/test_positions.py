@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
 import polyarm as pa
-from polyarm.policies.models import positions
+from polyarm.policies.models.gp import positions
 from tests.sampling import assert_counts
 
 PLACES = np.random.default_rng(0).uniform([0, 100], [1, 900], (30, 2))

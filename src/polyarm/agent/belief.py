@@ -5,7 +5,7 @@ import polars as pl
 
 from polyarm.agent.core import Core
 from polyarm.errors import InputError
-from polyarm.policies.models.forecast import SHORTLIST
+from polyarm.policies.models.gp.forecast import SHORTLIST
 from polyarm.specs.columns import FIRST_CODE
 
 REACH = 1.96  # standard deviations, for 95%

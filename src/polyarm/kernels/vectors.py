@@ -12,7 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from polyarm.kernels.record_type import ArrayType, tagged
+from polyarm.kernels.compile import kernel
+from polyarm.kernels.record_type import WORD, ArrayType, tagged
 
 WIDTH = 8
 _PACKED = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -34,14 +35,25 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, _PACKED)
 
 
+@kernel
 def whole_vectors(count: int) -> int:
     """The room for so many floats."""
-    return -(-count // WIDTH) * WIDTH
+    return (count + WIDTH - 1) & -WIDTH
 
 
 def _address(builder: Any, base: Any, row: Any) -> Any:
     floats = builder.bitcast(base, ir.DoubleType().as_pointer())
     return builder.bitcast(builder.gep(floats, [row], inbounds=True), _PACKED.as_pointer())
+
+
+def _keep_rolled(builder: Any) -> None:
+    """Stop LLVM unrolling the loop that this is in, unless it knows the length. It emits no code.
+
+    Most loops over vectors go round a few times, so unrolling slows both them and the compiler.
+    """
+    kind = ir.FunctionType(ir.VoidType(), [])
+    marker = cgutils.get_or_insert_function(builder.module, kind, "llvm.sideeffect")
+    builder.call(marker, [], attrs=("convergent",))
 
 
 def _holds_floats_in_line(array: Any) -> bool:
@@ -55,6 +67,7 @@ def load(_context: Any, array: Any, row: Any) -> Any:
     """`load(array, row)`: the floats from `row` on, in a table or a single lane's state."""
 
     def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        _keep_rolled(builder)
         return tagged(builder.load(_address(builder, *arguments), align=8), array)
 
     return (_VECTOR(array, types.int64), build) if _holds_floats_in_line(array) else None
@@ -66,6 +79,7 @@ def store(_context: Any, array: Any, row: Any, vector: Any) -> Any:
 
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         base, row, vector = arguments
+        _keep_rolled(builder)
         tagged(builder.store(vector, _address(builder, base, row), align=8), array)
         return context.get_dummy_value()
 
@@ -99,6 +113,17 @@ def total(_context: Any, vector: Any) -> Any:
         return builder.extract_element(sums, _PLACE(0))
 
     return types.float64(_VECTOR), build
+
+
+@intrinsic
+def count_below(_context: Any, vector: Any, x: Any) -> Any:
+    """`count_below(vector, bounds)`: in how many places the first is less than the second."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", *arguments), ir.IntType(WIDTH))
+        return builder.ctpop(builder.zext(bits, WORD))
+
+    return types.int64(_VECTOR, _VECTOR), build
 
 
 @intrinsic

@@ -14,7 +14,7 @@ from polyarm.kernels.record import PER_ARM, PER_LANE, Record
 from polyarm.policies.auto_index import keep_floor
 from polyarm.policies.contract import Program, Setting
 from polyarm.policies.gp_ucb import GPUCB, fill_bounds
-from polyarm.policies.models.process import noise_variance, plain_mean
+from polyarm.policies.models.gp.process import noise_variance, plain_mean
 from polyarm.policies.selection import on_offer, pick_best, tries
 
 TRIAL_ROWS = 150

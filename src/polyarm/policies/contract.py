@@ -9,6 +9,7 @@ from polyarm.kernels.machine import Machine, Step
 from polyarm.kernels.random import Key, fork
 from polyarm.kernels.record import PER_ARM, PER_LANE, Fields, Lanes, Record
 from polyarm.policies.actions import turn_fields
+from polyarm.policies.apart import link
 from polyarm.policies.beliefs import UNUSED_BELIEFS
 from polyarm.specs import Spec
 from polyarm.specs.actions import ACTIONS, Action, Box, Space
@@ -173,7 +174,9 @@ class Program(NamedTuple):
         return {"start": self.start, "choose": self.choose, "update": self.update}
 
     def load(self, turn: Record) -> Machine:
-        return Machine(self.fields, self.steps, turn)
+        machine = Machine(self.fields, self.steps, turn)
+        link(self.fields, machine.record, turn, TURN)
+        return machine
 
 
 class Policy(Spec):

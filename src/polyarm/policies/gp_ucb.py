@@ -6,14 +6,15 @@ from polyarm.kernels.compile import call, kernel
 from polyarm.kernels.machine import Step
 from polyarm.kernels.record import PER_ARM, Record
 from polyarm.kernels.vectors import whole_vectors
+from polyarm.policies.apart import with_steps_apart
 from polyarm.policies.contract import Policy, Program, Setting
-from polyarm.policies.models.apart import with_steps_apart
-from polyarm.policies.models.forecast import forecast
-from polyarm.policies.models.positions import with_positions
-from polyarm.policies.models.process import processes
-from polyarm.policies.models.refitting import refit
-from polyarm.policies.models.rivalry import weigh_rivals
-from polyarm.policies.models.training import learn
+from polyarm.policies.lin_ucb import narrowing
+from polyarm.policies.models.gp.forecast import forecast
+from polyarm.policies.models.gp.positions import with_positions
+from polyarm.policies.models.gp.process import processes
+from polyarm.policies.models.gp.refitting import refit
+from polyarm.policies.models.gp.rivalry import weigh_rivals
+from polyarm.policies.models.gp.training import learn
 from polyarm.policies.selection import pick_best
 from polyarm.specs.rules import NOTHING, number, whole
 
@@ -64,14 +65,13 @@ def choose(s: Record, turn: Record) -> None:
 
 @kernel
 def fill_bounds(s: Record, turn: Record, alpha: float) -> None:
-    """Awaited rewards narrow an arm's bound, so that choices do not pile on it."""
+    """Write to `bound` each arm's mean plus `alpha` standard deviations."""
     call(s.forecast, s, turn)
     surplus, gain = weigh_rivals(s, turn)
     for arm in range(s.arms):
-        share, tried = gain * s.doubt[arm, 0] ** 2, s.arm_rows[arm, 0] + 1
+        share = gain * s.doubt[arm, 0] ** 2
         bonus = alpha * s.doubt[arm, 0] * math.sqrt(max(1 - share, 0.0))
-        if turn.late:
-            bonus *= math.sqrt(tried / (tried + turn.pending[arm, 0]))
+        bonus *= narrowing(s.arm_rows, turn, arm)
         s.bound[arm, 0] = s.value[arm, 0] - share * surplus + bonus
 
 

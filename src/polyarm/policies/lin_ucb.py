@@ -2,9 +2,9 @@ import math
 from typing import Annotated
 
 from polyarm.kernels.compile import call, kernel
-from polyarm.kernels.record import PER_ARM, Record
+from polyarm.kernels.record import PER_ARM, Array, Lanes, Record
 from polyarm.policies.contract import Program, Setting
-from polyarm.policies.models.encoder import CONTEXT, width, z_score
+from polyarm.policies.models.encoder import z_length
 from polyarm.policies.models.linear import LinearPolicy, own_doubt, reward_scale
 from polyarm.policies.selection import on_offer, pick_best
 from polyarm.specs.rules import number
@@ -22,7 +22,12 @@ class LinUCB(LinearPolicy):
     gives_scores = True
 
     def program(self, setting: Setting) -> Program:
-        own = {"alpha": self.alpha, "score": PER_ARM}
+        own = {
+            "alpha": self.alpha,
+            "ranks_all": False,  # see `SetPolicy.planned`
+            "contender": Lanes("int64", "arms"),
+            **dict.fromkeys(["reach", "score"], PER_ARM),
+        }
         return self.around(choose, own, setting, doubts=bool(setting.arm_columns))
 
 
@@ -31,34 +36,36 @@ def choose(s: Record, turn: Record) -> None:
     call(s.estimate, s, turn)
     reach = s.alpha * reward_scale(s)
     for arm in range(s.arms):
-        tried = s.count[arm, 0] + 1
-        narrowing = math.sqrt(tried / (tried + turn.pending[arm, 0])) if turn.late else 1.0
-        s.score[arm, 0] = reach * narrowing
-    if s.shared:
-        for arm in range(s.arms):
-            s.score[arm, 0] = s.value[arm, 0] + s.score[arm, 0] * s.doubt[arm, 0]
-    else:
-        _score_contenders(s, turn)
+        s.reach[arm, 0] = reach * narrowing(s.count, turn, arm)
+    if not s.shared:
+        _doubt_contenders(s, turn)
+    for arm in range(s.arms):
+        s.score[arm, 0] = s.value[arm, 0] + s.reach[arm, 0] * s.doubt[arm, 0]
     pick_best(s.score, turn, False)
 
 
 @kernel
-def _score_contenders(s: Record, turn: Record) -> None:
-    """Turn each `score` from a multiple of the doubt into a bound.
+def narrowing(count: Array, turn: Record, arm: int) -> float:
+    """What awaited rewards leave of an arm's bonus, so that choices do not pile on it."""
+    tried = count[arm, 0] + 1
+    return math.sqrt(tried / (tried + turn.pending[arm, 0])) if turn.late else 1.0
 
-    The doubt is most of the work, so it is skipped where even its ceiling cannot reach the best.
-    """
-    length, leader, top = 1.0, 0, -math.inf
-    for feature in range(1, width(s, CONTEXT)):
-        length += z_score(s, feature) ** 2
+
+@kernel
+def _doubt_contenders(s: Record, turn: Record) -> None:
+    """The doubt is most of the work, so it is left at 0 where even its ceiling could not win."""
+    leader, top = 0, -math.inf
     for arm in range(s.arms):
-        if on_offer(turn, arm, 0) and s.value[arm, 0] > top:
-            leader, top = arm, s.value[arm, 0]
-    for place in range(s.arms):
-        arm = leader if place == 0 else place - (place <= leader)
-        reach, gap = s.score[arm, 0], top - s.value[arm, 0]
-        ceiling = 1.01 * (s.loosest[arm, 0] * length + s.novel[0] / s.ridge)  # of doubt²
-        s.score[arm, 0] = s.value[arm, 0]
-        if on_offer(turn, arm, 0) and gap * gap <= reach * reach * ceiling:
-            s.score[arm, 0] += reach * own_doubt(s, arm)
-            top = max(top, s.score[arm, 0])
+        value = s.value[arm, 0] if on_offer(turn, arm, 0) else -math.inf
+        leader, top = arm if value > top else leader, max(top, value)
+        s.doubt[arm, 0] = 0.0
+    s.doubt[leader, 0] = own_doubt(s, leader)
+    top = -math.inf if s.ranks_all else top + s.reach[leader, 0] * s.doubt[leader, 0]
+    length, novelty, count = z_length(s), math.sqrt(s.novel[0] / s.ridge), 0
+    for arm in range(s.arms):
+        ceiling = 1.01 * (s.central_doubt[arm, 0] + s.doubt_slope[arm, 0] * length + novelty)
+        contends = s.value[arm, 0] + s.reach[arm, 0] * ceiling >= top
+        s.contender[count, 0] = arm
+        count += contends & on_offer(turn, arm, 0) & (arm != leader)
+    for place in range(count):
+        s.doubt[s.contender[place, 0], 0] = own_doubt(s, s.contender[place, 0])

@@ -6,8 +6,9 @@ from polyarm.kernels.elementary import exp, log
 from polyarm.kernels.record import PER_ARM, Array, Record
 from polyarm.policies.contract import Program, Setting
 from polyarm.policies.lin_thompson import pick_by_draw
+from polyarm.policies.models.algebra.flat import dot
+from polyarm.policies.models.algebra.symmetric import quadratic
 from polyarm.policies.models.linear import LinearPolicy, learn, take_in
-from polyarm.policies.models.matrices import dot, quadratic
 from polyarm.policies.models.ridge import consult
 from polyarm.policies.models.terms import count_terms
 from polyarm.specs.rules import number
@@ -47,9 +48,7 @@ def update(s: Record, turn: Record) -> None:
     if take_in(s, turn, turn.reward[0]) and s.standardise:
         wins = s.reward_sum[0]
         s.prior_mean[0] = log((wins + 1) / (s.rows_learned[0] - wins + 1))
-    mean, variance = (
-        _belief(s, turn, 0, s.phi) if s.shared else _belief(s, turn, turn.arm[0] + 0, s.x)
-    )
+    mean, variance = _belief(s, turn, 0, s.phi) if s.shared else _belief(s, turn, turn.arm[0], s.x)
     # The slope and curvature, in the mean, of the reward's log-likelihood under this belief.
     kappa = _moderation(variance)
     chance = _logistic(kappa * mean)
@@ -62,9 +61,9 @@ def update(s: Record, turn: Record) -> None:
 def _belief(s: Record, turn: Record, model: int, phi: Array) -> tuple[float, float]:
     """The mean and variance of the log-odds."""
     consult(s, turn, model)
-    size, first = count_terms(s), model * s.stride
-    variance = quadratic(s.inverse, first * s.stride, s.stride, phi, 0, size)
-    return dot(s.weight, first, phi, 0, size), max(variance, 0.0)
+    size = count_terms(s)
+    variance = quadratic(s.inverse, model * s.triangle_room, phi, 0, size)
+    return dot(s.weight, model * s.term_room, phi, 0, size), max(variance, 0.0)
 
 
 @kernel

@@ -13,10 +13,10 @@ from polyarm.kernels.compile import call, kernel
 from polyarm.kernels.machine import InPython, then
 from polyarm.kernels.record import PER_ARM, PER_LANE, Array, Fields, Lanes, Record
 from polyarm.kernels.record_type import scratch
+from polyarm.policies.apart import with_steps_apart
 from polyarm.policies.contract import ARM_NUMBER, Policy, Program, Setting
-from polyarm.policies.models.apart import with_steps_apart
 from polyarm.policies.models.encoder import encode_arm, encode_context, encoder, learn_row, width
-from polyarm.policies.models.ridge import MOST_BYTES
+from polyarm.policies.models.sums import MOST_BYTES
 from polyarm.policies.selection import find_top, on_offer, tries
 from polyarm.policies.square_cb import pick_by_gap
 from polyarm.specs.rules import MismatchError, Rule, number, whole
@@ -101,11 +101,12 @@ class Fits:
             self._fit(s)
         offered = turn.offered[:, 0] != 0 if turn.restricted else np.ones(s.arms, bool)
         values = s.recent[:, 0].copy() if s.sides == 1 else np.full(s.arms, self._mean)
+        asked = _scaled(s, s.asked, offered if s.sides > 1 else np.array([0]))
         for arm, fitted in self._fitted.items():
             if s.sides > 1:
-                values[offered] = self._ask(fitted, _scaled(s, s.asked)[offered])
+                values[offered] = self._ask(fitted, asked)
             elif offered[arm]:
-                values[arm] = self._ask(fitted, _scaled(s, s.asked))[0]
+                values[arm] = self._ask(fitted, asked.copy())[0]  # a model may scale in place
         s.value[:, 0], s.reward_sd[0] = values, self._sd
 
     def _ask(self, fitted: Any, rows: np.ndarray) -> np.ndarray:
@@ -117,7 +118,7 @@ class Fits:
     def _fit(self, s: Record) -> None:
         rows = int(s.fit_rows[0])
         slots = np.arange(max(rows - s.memory, 0), rows) % s.slots
-        x, rewards = _scaled(s, s.row_x)[slots], s.row_reward[slots, 0]
+        x, rewards = _scaled(s, s.row_x, slots), s.row_reward[slots, 0]
         arms = s.row_arm[slots, 0] if s.sides == 1 else np.zeros(len(slots), int)
         mean, sd = rewards.mean(), rewards.std()
         targets, fitted = (rewards - mean) / (sd or 1.0), {}
@@ -128,13 +129,14 @@ class Fits:
         self._rows, self._mean, self._sd, self._fitted = rows, mean, sd, fitted
 
 
-def _scaled(s: Record, rows: np.ndarray) -> np.ndarray:
-    """Encoded rows as z-scores, in the features of the last fit. The constant stays only alone."""
+def _scaled(s: Record, encoded: np.ndarray, which: np.ndarray) -> np.ndarray:
+    """Some encoded rows as z-scores, in the features of the last fit, or else as one constant."""
     place = np.tile(np.arange(s.room), s.sides)
     used = np.flatnonzero((place > 0) & (place < s.fit_width.repeat(s.room)))
+    rows = encoded.reshape(-1, len(place))[which]
     if not len(used):
-        return np.ones((rows.size // len(place), 1))
-    return (rows.reshape(-1, len(place))[:, used] - s.fit_centre[used, 0]) / s.fit_spread[used, 0]
+        return np.ones((len(rows), 1))
+    return (rows[:, used] - s.fit_centre[used, 0]) / s.fit_spread[used, 0]
 
 
 def _seeded_copy(model: Any) -> Any:

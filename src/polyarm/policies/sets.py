@@ -63,7 +63,8 @@ class SetPolicy(Wrapper, name=None):
         """A program whose `plan` fills the lineup, given the inner policy's `score` of each arm."""
         inner = self.inner(setting)
         whole_set = in_turn(_begin, inner.choose, _scored, plan)
-        fields = self.beside(inner, {**LINEUP, **own})
+        # A policy that would skip the scores that cannot be the highest declares `ranks_all`.
+        fields = {**self.beside(inner, {**LINEUP, **own}), "ranks_all": True}
         choose = then(when(_at_first_place, whole_set), _deal)
         return inner._replace(fields=fields, choose=choose, samples=False)
 

@@ -19,6 +19,9 @@ from polyarm.kernels.random import fork, key_for, uniform
 from polyarm.kernels.record import PER_ARM, PER_LANE, Fields, Lanes, Record
 from polyarm.policies.actions import set_density
 from polyarm.policies.contract import FLOOR, Program, Setting
+from polyarm.policies.models.algebra.flat import add_multiple, copy, dot, rescale, trim
+from polyarm.policies.models.algebra.roots import inverse_diagonal
+from polyarm.policies.models.algebra.triangles import triangle_room
 from polyarm.policies.models.encoder import (
     CONTEXT,
     encode_context,
@@ -27,8 +30,14 @@ from polyarm.policies.models.encoder import (
     width,
     z_score,
 )
-from polyarm.policies.models.matrices import add_multiple, add_outer, copy, dot, invert, rescale
-from polyarm.policies.models.triangles import trim
+from polyarm.policies.models.sums import (
+    add_to_sums,
+    copy_gram,
+    factorise,
+    fade_sums,
+    solve_basis,
+    sums,
+)
 from polyarm.policies.points import PointPolicy, box_fields, draw_share, place_point, share_of
 from polyarm.specs.rules import NOTHING, number
 
@@ -72,22 +81,22 @@ class Smoothed(PointPolicy):
         if encoding["room"] > MOST_FEATURES:
             raise LimitError(f"{self} takes up to {MOST_FEATURES} numbers and categories in all.")
         terms = 2 * encoding["room"]
-        stride = 2 * terms  # term k gives regressors 2k and 2k + 1; the constant's bend gives κ's
+        size = 2 * terms  # term k gives regressors 2k and 2k + 1; the constant's bend gives κ's
         fields: Fields = {
             **encoding,
             **box,
-            "stride": stride,
+            **sums(Lanes(rows=1), size),
             "fixed_bandwidth": self.bandwidth or 0.0,
             "floor": self.floor,
             **dict.fromkeys(["phi", "aim", "slope"], Lanes(rows=terms)),
-            **dict.fromkeys(["row", "moment", "fit", "spare", "pivot_floor"], Lanes(rows=stride)),
-            **dict.fromkeys(["gram", "inverse"], Lanes(rows=1, each=(stride, stride))),
-            **dict.fromkeys(["bandwidth", "steepness", "first_reward", "squares"], PER_LANE),
+            "fit": Lanes(rows=size),
+            "root": Lanes(rows=triangle_room(size)),
+            **dict.fromkeys(["bandwidth", "steepness", "first_reward"], PER_LANE),
             **dict.fromkeys(["rows_used", "last_fit"], PER_LANE),
             **dict.fromkeys(["band_rows", "band_sum", "band_squares"], Lanes(rows=BANDS)),
             "value": PER_ARM,  # the reward expected at the centre
         }
-        work = 200 + stride**2 / 4
+        work = 200 + size**2 / 4
         return Program(fields, choose, update, start, reads="features", one_lane=True, work=work)
 
 
@@ -150,12 +159,10 @@ def update(s: Record, turn: Record) -> None:
     if abs(u) > 1.25 * s.bandwidth[0]:
         return
     for term in range(size // 2):
-        s.row[2 * term, 0], s.row[2 * term + 1, 0] = s.phi[term, 0], u * s.phi[term, 0]
-    s.row[CURVATURE, 0] = -u * (u + 2 * centre)
-    trim(s.row, size)
-    add_outer(s.gram, 0, s.stride, 1.0, s.row, size)
-    add_multiple(s.moment, 0, reward, s.row, 0, size)
-    s.squares[0] += reward * reward
+        s.basis[2 * term, 0], s.basis[2 * term + 1, 0] = s.phi[term, 0], u * s.phi[term, 0]
+    s.basis[CURVATURE, 0] = -u * (u + 2 * centre)
+    trim(s.basis, size)
+    add_to_sums(s, 0, s.basis, size, reward, 1.0)
     s.rows_used[0] += 1
     if s.rows_used[0] >= s.last_fit[0] * (1 + GROWTH) + 4 + size / 2:
         _refit(s, size)
@@ -201,7 +208,7 @@ def _leap(s: Record, noise: float) -> bool:
 
 @kernel
 def _refit(s: Record, size: int) -> None:
-    noise, rows = _solve(s, size), s.gram[0, 0]
+    noise, rows = _solve(s, size), s.model_rows[0, 0]
     if noise > 0:
         _climb(s, size // 2, noise, rows)
     kept = ((s.last_fit[0] + size) / (s.rows_used[0] + size)) ** FADING
@@ -212,22 +219,21 @@ def _refit(s: Record, size: int) -> None:
     if _leap(s, noise):
         kept = s.rows_used[0] = 0.0
     s.last_fit[0] = s.rows_used[0]
-    for row in range(size):
-        rescale(s.gram, row * s.stride, size, kept)
-    rescale(s.moment, 0, size, kept)
-    s.squares[0] *= kept
+    fade_sums(s, 0, size, kept)
 
 
 @kernel
 def _solve(s: Record, size: int) -> float:
     """Write the regression's weights to `s.fit`, and give the variance of the noise."""
     for row in range(size):
-        copy(s.inverse, row * s.stride, s.gram, row * s.stride, size)
-        s.inverse[row * s.stride + row, 0] += _ridge(s, row)
-    copy(s.fit, 0, s.moment, 0, size)
-    invert(s.inverse, 0, s.stride, size, s.fit, 0, s.spare, s.pivot_floor)
-    misfit: float = s.squares[0] - dot(s.fit, 0, s.moment, 0, size)
-    return max(misfit, 1e-9 * s.squares[0]) / max(s.gram[0, 0] - 3, 1.0)
+        s.penalty[row, 0] = _ridge(s, row)
+    copy_gram(s, 0, 0, size)
+    factorise(s, 0, size)
+    copy(s.basis, 0, s.moment, 0, size)
+    squares: float = s.model_squares[0, 0]
+    misfit = max(squares - solve_basis(s, 0, size), 1e-9 * squares)
+    copy(s.fit, 0, s.gain, 0, size)
+    return misfit / max(s.model_rows[0, 0] - 3, 1.0)
 
 
 @kernel
@@ -247,7 +253,8 @@ def _climb(s: Record, terms: int, noise: float, rows: float) -> None:
     for term in range(terms):
         s.slope[term, 0] = s.fit[2 * term + 1, 0] - 2 * curvature * s.aim[term, 0]
         square += s.slope[term, 0] ** 2
-    doubt = math.sqrt(noise * s.inverse[CURVATURE * s.stride + CURVATURE, 0])
+    inverse_diagonal(s.gain, s.root, 0, 2 * terms)
+    doubt = math.sqrt(noise * s.gain[CURVATURE, 0])
     steepness = max(max(curvature, 0.0) + doubt, math.sqrt(square) / (2 * TRUST * bandwidth))
     trim(s.slope, terms)
     add_multiple(s.aim, 0, 1 / (2 * steepness), s.slope, 0, terms)

@@ -19,8 +19,9 @@ from polyarm.kernels.compile import kernel
 from polyarm.kernels.elementary import to_bits
 from polyarm.kernels.random import fork
 from polyarm.kernels.record import PER_LANE, Array, Fields, Lanes, Record
-from polyarm.kernels.vectors import WIDTH, repeated, store, whole_vectors
+from polyarm.kernels.vectors import WIDTH, add_product, load, repeated, total, whole_vectors
 from polyarm.policies.contract import Setting
+from polyarm.policies.models.algebra.flat import clear
 from polyarm.specs.columns import ABSENT, FIRST_CODE, LEFT_OUT, MISSING, Column
 
 CONTEXT, ARM = SIDES = range(2)
@@ -45,6 +46,7 @@ def encoder(setting: Setting, standardise: bool = True) -> Fields:
     """Its fields. Feature k of a side is in row `side*room + k`; `room` is whole vectors."""
     sides = setting.columns or (), setting.arm_columns
     room, column_room = whole_vectors(max(map(most_features, sides))), max(map(len, sides))
+    per_feature = Lanes("float64", len(SIDES), room)
     return {
         "standardise": standardise,  # or else numbers are taken as they are
         "columns": len(sides[CONTEXT]),
@@ -64,9 +66,7 @@ def encoder(setting: Setting, standardise: bool = True) -> Fields:
             Lanes("float64", len(SIDES), column_room),
         ),
         "next_level": Lanes("int64", len(SIDES), room),
-        **dict.fromkeys(
-            ["x", "code", "times", "centre", "spread"], Lanes("float64", len(SIDES), room)
-        ),
+        **dict.fromkeys(["x", "code", "times", "centre", "spread", "inverse_spread"], per_feature),
     }
 
 
@@ -74,6 +74,12 @@ def encoder(setting: Setting, standardise: bool = True) -> Fields:
 def width(s: Record, side: int) -> int:
     """How many features are in use. Those beyond are 0."""
     return s.last_feature[side, 0] + 1
+
+
+@kernel
+def feature_rows(s: Record, side: int) -> range:
+    """The rows of `s.x` that hold a side's features, but for the constant."""
+    return range(side * s.room + 1, side * s.room + width(s, side))
 
 
 @kernel
@@ -129,17 +135,18 @@ def shares(s: Record, side: int, column: int) -> dict[float, float]:
 def learn_row(s: Record, turn: Record) -> None:
     """Learn from the row that `update` was given, and write both sides' features to `s.x`."""
     s.rows_learned[0] += 1
-    startled = _learn_side(s, CONTEXT, turn.context, 0)
+    startled = _learn_side(s, turn, CONTEXT, 0)
     if s.arm_columns:
-        startled |= _learn_side(s, ARM, turn.context, s.columns)
+        startled |= _learn_side(s, turn, ARM, s.columns)
     if startled or s.rows_learned[0] >= s.next_edition[0]:
         _publish(s)
 
 
 @kernel
-def _learn_side(s: Record, side: int, cells: Array, first: int) -> bool:
+def _learn_side(s: Record, turn: Record, side: int, first: int) -> bool:
     """Says whether a number was so far out that it alone doubles its column's variance."""
-    base, startled, plain = side * s.room, False, _plain_numbers(s, side, cells, first)
+    base, cells, startled = side * s.room, turn.context, False
+    plain = _plain_numbers(s, side, cells, first)
     _blank(s, side)
     for column in range(plain):
         at = side * s.column_room + column
@@ -180,8 +187,7 @@ def _learn_number(s: Record, at: int, row: int, number: float) -> bool:
 
 @kernel
 def _blank(s: Record, side: int) -> None:
-    for feature in range(0, width(s, side), WIDTH):
-        store(s.x, side * s.room + feature, repeated(0.0))
+    clear(s.x, side * s.room, width(s, side))
     s.x[side * s.room, 0] = 1.0
 
 
@@ -212,7 +218,8 @@ def _new_feature(s: Record, side: int) -> int:
     if width(s, side) == s.room:
         return 0
     s.last_feature[side, 0] += 1
-    s.spread[side * s.room + s.last_feature[side, 0], 0] = 1.0
+    row = side * s.room + s.last_feature[side, 0]
+    s.spread[row, 0] = s.inverse_spread[row, 0] = 1.0
     return s.last_feature[side, 0]
 
 
@@ -260,9 +267,20 @@ def _publish(s: Record) -> None:
             s.centre[row, 0] = mean = s.x_sum[at, 0] / count
             if s.many_valued[at, 0] > 1e-9 * count:
                 s.spread[row, 0] = math.sqrt(s.x_squares[at, 0] / count - mean * mean)
+                s.inverse_spread[row, 0] = 1 / s.spread[row, 0]
 
 
 @kernel
 def z_score(s: Record, row: int) -> float:
     """The feature in this row of `s.x`, other than the constant, on the scale last published."""
-    return (s.x[row, 0] - s.centre[row, 0]) / s.spread[row, 0]
+    return (s.x[row, 0] - s.centre[row, 0]) * s.inverse_spread[row, 0]
+
+
+@kernel
+def z_length(s: Record) -> float:
+    """The length of the vector of the context's z-scores."""
+    squares = repeated(0.0)
+    for k in range(0, width(s, CONTEXT), WIDTH):
+        z = (load(s.x, k) - load(s.centre, k)) * load(s.inverse_spread, k)
+        squares = add_product(squares, z, z)
+    return math.sqrt(total(squares))

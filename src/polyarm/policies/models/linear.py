@@ -7,8 +7,11 @@ from typing import Annotated
 from polyarm.kernels.compile import call, kernel
 from polyarm.kernels.machine import Kernel
 from polyarm.kernels.record import PER_ARM, PER_LANE, Fields, Lanes, Record
+from polyarm.policies.apart import with_steps_apart
 from polyarm.policies.contract import Policy, Program, Setting
-from polyarm.policies.models.apart import with_steps_apart
+from polyarm.policies.models.algebra.flat import clear, dot
+from polyarm.policies.models.algebra.symmetric import add_quadratic_row, add_to_pair, quadratic
+from polyarm.policies.models.algebra.triangles import triangle_room
 from polyarm.policies.models.encoder import (
     ARM,
     encode_arm,
@@ -17,8 +20,7 @@ from polyarm.policies.models.encoder import (
     learn_row,
     width,
 )
-from polyarm.policies.models.matrices import add_multiple, dot, fill, quadratic
-from polyarm.policies.models.ridge import add_row, consult, fade, make_stale, ridges, solve
+from polyarm.policies.models.ridge import add_row, change_prior, consult, fade, ridges, solve
 from polyarm.policies.models.terms import count_terms, fill_products, terms
 from polyarm.policies.selection import on_offer
 from polyarm.specs.rules import FLAG, number
@@ -47,19 +49,19 @@ class LinearPolicy(Policy, name=None):
         setting.require_context(self)
         encoding = with_steps_apart(encoder(setting, self.standardise), learn_row=learn_row)
         fields = {**encoding, **terms(setting)}
-        room, stride, shared = fields["room"], fields["stride"], bool(setting.arm_columns)
+        room, size, shared = fields["room"], fields["linear_room"], bool(setting.arm_columns)
         fields |= {
-            **ridges(1 if shared else None, stride, self.ridge, self.discount, setting.arms),
+            **ridges(shared, setting.arms, size, self.ridge, self.discount),
             **dict.fromkeys(["value", "doubt", "count"], PER_ARM),
             **dict.fromkeys(["first_reward", "reward_sum", "reward_squares"], PER_LANE),
             "doubts": doubts,
             "novel": PER_LANE,  # values in the context that have no feature yet
             "fitted_edition": Lanes("int64"),
             # The shared model in this context, as one of the arms' features alone.
-            "arm_weight": Lanes(rows=room),
-            "arm_inverse": Lanes(rows=shared, each=(room, room)),
+            **dict.fromkeys(["arm_weight", "arm_row"], Lanes(rows=room)),
+            "arm_inverse": Lanes(rows=shared * triangle_room(room)),
         }
-        work = 300 + stride**2 / 2 + setting.arms * (20 + room**2 / 20)
+        work = 300 + size**2 / 2 + setting.arms * (20 + room**2 / 20)
         steps = with_steps_apart(fields, solve=solve, estimate=estimate, learn_reward=learn_reward)
         return Program({**steps, **own}, choose, update, reads="features", one_lane=True, work=work)
 
@@ -84,7 +86,7 @@ def estimate(s: Record, turn: Record) -> None:
     for arm in range(s.arms):
         if on_offer(turn, arm, 0):
             consult(s, turn, arm)
-            s.value[arm, 0] = s.first_reward[0] + dot(s.weight, arm * s.stride, s.x, 0, size)
+            s.value[arm, 0] = s.first_reward[0] + dot(s.weight, arm * s.term_room, s.x, 0, size)
             if s.doubts:
                 s.doubt[arm, 0] = own_doubt(s, arm)
 
@@ -92,7 +94,7 @@ def estimate(s: Record, turn: Record) -> None:
 @kernel
 def own_doubt(s: Record, arm: int) -> float:
     """The doubt of an arm that has a model of its own, after `estimate`."""
-    known = quadratic(s.inverse, arm * s.stride**2, s.stride, s.x, 0, count_terms(s))
+    known = quadratic(s.inverse, arm * s.triangle_room, s.x, 0, count_terms(s))
     return math.sqrt(max(known + s.novel[0] / s.ridge, 0.0))
 
 
@@ -106,7 +108,7 @@ def _estimate_by_features(s: Record, turn: Record) -> None:
             variance = (s.novel[0] + encode_arm(s, turn, arm)) * per_ridge
             s.value[arm, 0] = s.first_reward[0] + dot(s.arm_weight, 0, s.x, s.room, size)
             if s.doubts:
-                variance += quadratic(s.arm_inverse, 0, s.room, s.x, s.room, size)
+                variance += quadratic(s.arm_inverse, 0, s.x, s.room, size)
                 s.doubt[arm, 0] = math.sqrt(max(variance, 0.0))
 
 
@@ -114,19 +116,23 @@ def _estimate_by_features(s: Record, turn: Record) -> None:
 def _fix_context(s: Record) -> None:
     """Sum the context out of the shared model once, so that an arm costs only its own features."""
     size, arm_size = count_terms(s), width(s, ARM)
-    fill(s.arm_weight, 0, arm_size, 0.0)
+    clear(s.arm_weight, 0, arm_size)
     for term in range(size):
         s.phi[term, 0] = s.x[s.left[term, 0], 0]
         s.arm_weight[s.right[term, 0], 0] += s.weight[term, 0] * s.phi[term, 0]
-    for feature in range(arm_size if s.doubts else 0):
-        fill(s.gain, 0, size, 0.0)
+    if not s.doubts:
+        return
+    clear(s.arm_inverse, 0, triangle_room(arm_size))
+    for feature in range(arm_size):
+        clear(s.gain, 0, size)
+        clear(s.arm_row, 0, arm_size)
         for term in range(size):
             if s.right[term, 0] == feature and s.phi[term, 0]:
-                add_multiple(s.gain, 0, s.phi[term, 0], s.inverse, term * s.stride, size)
-        row = feature * s.room
-        fill(s.arm_inverse, row, arm_size, 0.0)
+                add_quadratic_row(s.gain, s.inverse, term, s.phi[term, 0])
         for term in range(size):
-            s.arm_inverse[row + s.right[term, 0], 0] += s.gain[term, 0] * s.phi[term, 0]
+            s.arm_row[s.right[term, 0], 0] += s.gain[term, 0] * s.phi[term, 0]
+        for other in range(arm_size):
+            add_to_pair(s.arm_inverse, feature, other, s.arm_row[other, 0] / 2)
 
 
 @kernel
@@ -143,7 +149,7 @@ def take_in(s: Record, turn: Record, reward: float) -> bool:
         changed |= fill_products(s)
     if changed:
         s.fitted_edition[0] = s.edition[0]
-        make_stale(s)
+        change_prior(s)
     return changed
 
 

@@ -15,16 +15,16 @@ MOST_PRODUCTS = 1024  # terms, past which a new feature is weighed by itself alo
 
 
 def terms(setting: Setting) -> Fields:
-    """Their fields, which go beside the encoder's. `stride` is the room for terms."""
+    """Their fields, which go beside the encoder's."""
     own, arms = most_features(setting.columns or ()), most_features(setting.arm_columns)
-    stride = whole_vectors(min(own * arms, MOST_PRODUCTS + own + arms))
+    linear_room = whole_vectors(min(own * arms, MOST_PRODUCTS + own + arms))
     return {
         "shared": Switch(bool(setting.arm_columns)),
-        "stride": stride,
+        "linear_room": linear_room,
         "products": Lanes("int64"),
         "multiplied": Lanes("int64", 2),  # each side's features that have their products
-        **dict.fromkeys(["left", "right"], Lanes("int64", stride)),
-        "phi": Lanes(rows=stride),
+        **dict.fromkeys(["left", "right"], Lanes("int64", linear_room)),
+        "phi": Lanes(rows=linear_room),
     }
 
 

@@ -3,6 +3,7 @@
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.elementary import from_bits, to_bits
 from polyarm.kernels.record import Fields, Lanes, Record
+from polyarm.policies.apart import never_inline
 from polyarm.policies.contract import ARM_NUMBER, Setting
 from polyarm.policies.models.encoder import ARM, CONTEXT, encode
 
@@ -45,6 +46,7 @@ def slot_of(s: Record, age: int) -> int:
 @kernel
 def recall(s: Record, slot: int) -> None:
     """Write a kept row's features to `s.x`, as the encoder now sees them."""
+    never_inline()
     for column in range(s.columns):
         s.recalled[column, 0] = from_bits(s.kept_context[slot * s.columns + column, 0] ^ OUT_BITS)
     encode(s, CONTEXT, s.recalled, 0)

@@ -8,9 +8,9 @@ import math
 
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.record import Record
-from polyarm.kernels.vectors import WIDTH, add_product, load, store
-from polyarm.policies.models.matrices import add_multiple, fill
-from polyarm.policies.models.process import (
+from polyarm.policies.models.algebra.flat import clear, copy
+from polyarm.policies.models.algebra.roots import inverse_diagonal
+from polyarm.policies.models.gp.process import (
     CURVED,
     KINDS,
     LINEAR,
@@ -21,8 +21,8 @@ from polyarm.policies.models.process import (
     offset,
     prior_variance,
 )
+from polyarm.policies.models.sums import copy_gram, factorise, solve_basis
 from polyarm.policies.models.terms import count_terms
-from polyarm.policies.models.triangles import apply, apply_transposed, extend, row_start, trim
 
 INERTIA = 3.0  # degrees of freedom that speak for leaving a kind's variance as it is
 KINSHIP = 1.5  # and for a linear term's being like the others'
@@ -43,25 +43,18 @@ def solve(s: Record) -> None:
 def _solve(s: Record, model: int) -> None:
     size, at, first = s.model_terms[model, 0], model * s.triangle_room, model * s.term_room
     for term in range(size):
-        row, precision = at + row_start(term), 1 / prior_variance(s, s.source[first + term, 0])
-        fill(s.basis, 0, term, 0.0)
-        add_multiple(s.basis, 0, 1.0, s.gram, row, term)
-        trim(s.basis, term)
-        left = s.gram[row + term, 0] - apply(s.whitened, s.root, at, s.basis, term)
-        extend(s.root, at, term, s.whitened, precision + max(left, 0.0), s.gain)
+        s.penalty[term, 0] = 1 / prior_variance(s, s.source[first + term, 0])
+    copy_gram(s, model, at, size)
+    factorise(s, at, size)
 
-    pull = s.prior_mean[0] / prior_variance(s, 0)
-    for term in range(size):
-        s.basis[term, 0] = s.moment[first + term, 0] + (0.0 if term else pull)
-    trim(s.basis, size)
+    pull = s.prior_mean[0] * s.penalty[0, 0]
+    copy(s.basis, 0, s.moment, first, size)
+    s.basis[0, 0] += pull
     squares = s.model_squares[model, 0] + pull * s.prior_mean[0]
-    misfit = max(squares - apply(s.whitened, s.root, at, s.basis, size), 1e-12 * squares)
-    s.model_misfit[model, 0] = misfit
-    s.misfit[0] += misfit
-    s.fitted_rows[0] += s.gram[at, 0]
-    apply_transposed(s.gain, s.root, at, s.whitened, size)
-    for term in range(size):
-        s.weight[first + term, 0] = s.gain[term, 0]
+    s.model_misfit[model, 0] = max(squares - solve_basis(s, at, size), 1e-12 * squares)
+    s.misfit[0] += s.model_misfit[model, 0]
+    s.fitted_rows[0] += s.model_rows[model, 0]
+    copy(s.weight, first, s.gain, 0, size)
 
 
 @kernel
@@ -71,8 +64,8 @@ def tune(s: Record) -> None:
         return
     for kind in range(len(KINDS)):
         s.kind_size[kind, 0] = s.kind_freedom[kind, 0] = 0.0
-    fill(s.term_size, 0, count_terms(s), 0.0)
-    fill(s.term_freedom, 0, count_terms(s), 0.0)
+    clear(s.term_size, 0, count_terms(s))
+    clear(s.term_freedom, 0, count_terms(s))
     for model in range(s.models):
         before = s.kind_freedom[CURVED, 0]
         _weigh(s, model)
@@ -95,12 +88,7 @@ def tune(s: Record) -> None:
 @kernel
 def _weigh(s: Record, model: int) -> None:
     size, first = s.model_terms[model, 0], model * s.term_room
-    fill(s.gain, 0, size, 0.0)  # the diagonal of A⁻¹
-    for term in range(size):
-        row = model * s.triangle_room + row_start(term)
-        for k in range(0, term + 1, WIDTH):
-            part = load(s.root, row + k)
-            store(s.gain, k, add_product(load(s.gain, k), part, part))
+    inverse_diagonal(s.gain, s.root, model * s.triangle_room, size)
     for term in range(size):
         source = s.source[first + term, 0]
         prior = prior_variance(s, source)

@@ -7,25 +7,26 @@ from the first, so no scale or offset matters. Arms that share a model each add 
 
 import math
 
-from polyarm.errors import LimitError
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.record import PER_ARM, PER_LANE, Fields, Lanes, Record
+from polyarm.policies.apart import never_inline
 from polyarm.policies.contract import Setting
-from polyarm.policies.models.encoder import encoder
-from polyarm.policies.models.geometry import count_sides, geometry, locate
-from polyarm.policies.models.landmarks import landmarks
-from polyarm.policies.models.matrices import add_multiple, dot, fill
-from polyarm.policies.models.memory import memory
-from polyarm.policies.models.ridge import MOST_BYTES
-from polyarm.policies.models.terms import count_terms, fill_products, terms
-from polyarm.policies.models.triangles import (
-    absorb,
-    add_square,
+from polyarm.policies.models.algebra.flat import add_multiple, dot, trim
+from polyarm.policies.models.algebra.roots import absorb
+from polyarm.policies.models.algebra.triangles import (
     apply,
     apply_transposed,
+    entry,
     row_start,
-    trim,
+    triangle_room,
+    write_row,
 )
+from polyarm.policies.models.encoder import encoder
+from polyarm.policies.models.gp.geometry import count_sides, geometry, locate
+from polyarm.policies.models.gp.landmarks import landmarks
+from polyarm.policies.models.gp.memory import memory
+from polyarm.policies.models.sums import check_memory, sums
+from polyarm.policies.models.terms import count_terms, fill_products, terms
 
 # The kinds of weight, and the variance of each kind's part of a prediction before any is learned.
 CONSTANT, LINEAR, CURVED, OFFSET = KINDS = 0, 1, 2, 3
@@ -39,34 +40,28 @@ LANDMARKS_A_FREEDOM = 5  # more, for each degree of freedom that the curved term
 def processes(setting: Setting, most_landmarks: int, discount: float) -> Fields:
     fields = {**encoder(setting), **terms(setting), **memory(setting)}
     shared, room = bool(setting.arm_columns), fields["room"]
-    models, size = Lanes(rows=1 if shared else "arms"), fields["stride"] + most_landmarks
-    each = 2 * row_start(size) + row_start(most_landmarks) + room * most_landmarks
-    if not shared and (needed := 8 * each * setting.arms) > MOST_BYTES:
-        raise LimitError(
-            f"{setting.arms:,} arms with a model each need {needed / 2**30:,.1f} GB, and the limit "
-            f"is {MOST_BYTES >> 30}. Give the arms features, so that they share one model."
-        )
+    models, size = Lanes(rows=1 if shared else "arms"), fields["linear_room"] + most_landmarks
+    floats = 2 * triangle_room(size) + triangle_room(most_landmarks) + room * most_landmarks
+    check_memory(1 if shared else setting.arms, floats)
     return {
         **fields,
         **geometry(room),
+        **sums(models, size),
         **landmarks(models, 1 + shared, room, most_landmarks),
         "shared": shared,  # not a switch, so that it is compiled once
         "models": 1 if shared else setting.arms,
-        "term_room": size,
-        "triangle_room": row_start(size),
         "row_discount": discount,
         **dict.fromkeys(["model_terms", "model_linear_terms"], models._replace(dtype="int64")),
         # A term is the linear term `source`, or else the curved term `-1 - source`.
         "source": models._replace(dtype="int64", each=size),
-        **dict.fromkeys(["gram", "root"], models._replace(each=row_start(size))),
-        **dict.fromkeys(["moment", "weight"], models._replace(each=size)),
-        **dict.fromkeys(["model_squares", "model_misfit", "curved_freedom"], models),
-        **dict.fromkeys(["basis", "whitened", "gain"], Lanes(rows=size)),
+        "root": models._replace(each=triangle_room(size)),
+        "weight": models._replace(each=size),
+        **dict.fromkeys(["model_misfit", "curved_freedom"], models),
         # Learned factors on the prior's variances: a kind's logarithm, and a linear term's less 1.
         "kind_boost": Lanes(rows=len(KINDS)),
-        "term_boost": Lanes(rows=fields["stride"]),
+        "term_boost": Lanes(rows=fields["linear_room"]),
         **dict.fromkeys(["kind_size", "kind_freedom"], Lanes(rows=len(KINDS))),
-        **dict.fromkeys(["term_size", "term_freedom"], Lanes(rows=fields["stride"])),
+        **dict.fromkeys(["term_size", "term_freedom"], Lanes(rows=fields["linear_room"])),
         **dict.fromkeys(["reward_origin", "prior_mean", "misfit", "fitted_rows"], PER_LANE),
         **dict.fromkeys(["last_fit", "next_fit"], Lanes("int64")),
         **dict.fromkeys(["arm_rows", "arm_total", "arm_residual", "value", "doubt"], PER_ARM),
@@ -94,7 +89,7 @@ def model_noise(s: Record, model: int) -> float:
 
     While a model has few rows, its distance from the others may be noise too.
     """
-    pooled, rows = noise_variance(s), s.gram[model * s.triangle_room, 0]
+    pooled, rows = noise_variance(s), s.model_rows[model, 0]
     lead = s.moment[model * s.term_room, 0] / rows - s.prior_mean[0] if rows > 1e-9 else 0.0
     squares = s.model_misfit[model, 0] + 2 * pooled + lead * lead / (1 + rows / 2)
     return max(squares / (rows + 2), pooled)
@@ -173,26 +168,15 @@ def predict(s: Record, model: int) -> tuple[float, float]:
 @kernel
 def add_terms(s: Record, model: int) -> None:
     """Give a model the terms that it lacks, as if they had been 0 in all its rows so far."""
-    first, wanted = model * s.term_room, count_terms(s)
+    at, first, wanted = model * s.triangle_room, model * s.term_room, count_terms(s)
     for term in range(s.model_terms[model, 0], wanted + s.landmarks[model, 0]):
         linear = s.model_linear_terms[model, 0]
         source = s.source[first + term, 0] = linear if linear < wanted else linear - term - 1
         s.model_linear_terms[model, 0] += linear < wanted
         s.model_terms[model, 0] += 1
-        row = model * s.triangle_room + row_start(term)
-        fill(s.gram, row, term + 1, 0.0)
-        fill(s.root, row, term + 1, 0.0)
-        s.root[row + term, 0] = math.sqrt(prior_variance(s, source))
-        s.moment[first + term, 0] = 0.0
+        write_row(s.root, at + row_start(term), 0.0, s.basis, term + 1)
+        s.root[at + entry(term, term), 0] = math.sqrt(prior_variance(s, source))
         s.weight[first + term, 0] = 0.0 if term else s.prior_mean[0]
-
-
-@kernel
-def add_to_sums(s: Record, model: int, target: float, w: float) -> None:
-    size = s.model_terms[model, 0]
-    add_square(s.gram, model * s.triangle_room, w, s.basis, size)
-    add_multiple(s.moment, model * s.term_room, w * target, s.basis, 0, size)
-    s.model_squares[model, 0] += w * target * target
 
 
 @kernel
@@ -210,6 +194,7 @@ def correct(s: Record, model: int, error: float, variance: float) -> None:
 @kernel
 def prepare(s: Record) -> None:
     """Make the encoded row ready for any model."""
+    never_inline()
     for side in range(count_sides(s)):
         locate(s, side)
     if s.shared:

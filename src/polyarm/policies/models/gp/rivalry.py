@@ -6,9 +6,9 @@ context that suits one arm tells against those that are less well known there.
 
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.record import Record
-from polyarm.policies.models.landmarks import fill_curved
-from polyarm.policies.models.memory import recall, slot_of
-from polyarm.policies.models.process import noise_variance, predict, prepare
+from polyarm.policies.models.gp.landmarks import fill_curved
+from polyarm.policies.models.gp.memory import recall, slot_of
+from polyarm.policies.models.gp.process import noise_variance, predict, prepare
 from polyarm.policies.selection import on_offer
 
 PROBES = 48

@@ -8,10 +8,14 @@ import math
 
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.record import PER_LANE, Fields, Lanes, Record
-from polyarm.policies.models.encoder import ARM, CONTEXT, SIDES, width
-from polyarm.policies.models.memory import recall, slot_of
+from polyarm.kernels.vectors import WIDTH, count_below, load, repeated, whole_vectors
+from polyarm.policies.apart import never_inline
+from polyarm.policies.models.algebra.flat import dot
+from polyarm.policies.models.encoder import ARM, CONTEXT, SIDES, feature_rows
+from polyarm.policies.models.gp.memory import recall, slot_of
 
-SAMPLE = 64  # rows that ranks are taken among
+SAMPLE = WIDTH * WIDTH  # rows that ranks are taken among
+TOGETHER = 4  # axes in a group
 FARTHEST_Z = 4.0
 RANK_SHARE = 0.5
 FLAG = 2.0  # a category is as far from its absence as two even values' z-scores are apart
@@ -22,11 +26,16 @@ LEAST_EVEN = 0.02  # so that an axis thought idle can still prove otherwise
 
 def geometry(room: int) -> Fields:
     """Its fields, which go beside the encoder's and are laid out like its `x`."""
-    names = "place", "z_centre", "per_spread", "stretch", "variance", "relevance"
+    names = "place", "z_centre", "per_spread", "stretch", "variance", "relevance", "axis_place"
     return {
         **dict.fromkeys(names, Lanes("float64", len(SIDES), room)),
         "sample": Lanes("float64", len(SIDES), (room, SAMPLE)),  # each feature's, in order
+        "octile": Lanes("float64", len(SIDES), (room, WIDTH)),  # the last of each eight of those
         "sampled": Lanes("int64", len(SIDES), room),
+        # Each side's `axes` on which the row is not at 0. Most categories are not among them.
+        "axis": Lanes("int64", len(SIDES), room),
+        "axes": Lanes("int64", len(SIDES)),
+        "place_square": Lanes(rows=len(SIDES)),
         "new_stretch": PER_LANE,  # that of an axis met since the last survey
         "linear_variance": PER_LANE,  # of all linear terms together
     }
@@ -40,9 +49,24 @@ def count_sides(s: Record) -> int:
 @kernel
 def locate(s: Record, side: int) -> None:
     """Turn a side's numbers in `s.x` into z-scores, and write its coordinates to `s.place`."""
-    for row in range(side * s.room + 1, side * s.room + width(s, side)):
+    never_inline()
+    for row in feature_rows(s, side):
         s.x[row, 0], coordinate = _scores(s, row, s.x[row, 0])
         s.place[row, 0] = coordinate * (s.stretch[row, 0] or s.new_stretch[0])
+    list_axes(s, side)
+
+
+@kernel
+def list_axes(s: Record, side: int) -> None:
+    """List the side's coordinates in `s.place` that are not 0, and fill up to a whole group."""
+    first = end = side * s.room
+    for row in feature_rows(s, side):
+        s.axis[end, 0], s.axis_place[end, 0] = row, s.place[row, 0]
+        end += s.place[row, 0] != 0
+    for at in range(end, whole_vectors(end)):
+        s.axis[at, 0], s.axis_place[at, 0] = first, 0.0
+    s.axes[side, 0] = end - first
+    s.place_square[side, 0] = dot(s.axis_place, first, s.axis_place, first, end - first)
 
 
 @kernel
@@ -53,11 +77,16 @@ def _scores(s: Record, row: int, x: float) -> tuple[float, float]:
     if not s.per_spread[row, 0]:
         return 0.0, 0.0
     z = min(max((x - s.z_centre[row, 0]) * s.per_spread[row, 0], -FARTHEST_Z), FARTHEST_Z)
-    lead, size = 0, s.sampled[row, 0]
     tie = 1e-9 / s.per_spread[row, 0]  # so that a change of units, which rounds, breaks none
-    for at in range(row * SAMPLE, row * SAMPLE + size):
-        lead += (s.sample[at, 0] < x - tie) - (s.sample[at, 0] > x + tie)
-    return z, (1 - RANK_SHARE) * z + RANK_SHARE * math.sqrt(3) * lead / size
+    rank = (_below(s, row, x - tie) + _below(s, row, x + tie)) / s.sampled[row, 0] - 1
+    return z, (1 - RANK_SHARE) * z + RANK_SHARE * math.sqrt(3) * rank
+
+
+@kernel
+def _below(s: Record, row: int, x: float) -> int:
+    """How many of the feature's sample are less than x."""
+    eights = min(count_below(load(s.octile, row * WIDTH), repeated(x)), WIDTH - 1)
+    return eights * WIDTH + count_below(load(s.sample, row * SAMPLE + eights * WIDTH), repeated(x))
 
 
 @kernel
@@ -67,11 +96,11 @@ def survey(s: Record, rows: int, afresh: bool) -> None:
     for taken in range(size):
         recall(s, slot_of(s, taken * rows // size))
         for side in range(count_sides(s)):
-            for row in range(side * s.room + 1, side * s.room + width(s, side)):
+            for row in feature_rows(s, side):
                 if afresh or not s.per_spread[row, 0]:
                     _insert(s, row, taken)
     for side in range(count_sides(s)):
-        for row in range(side * s.room + 1, side * s.room + width(s, side)):
+        for row in feature_rows(s, side):
             if afresh or not s.per_spread[row, 0]:
                 _scale(s, row, size, afresh)
     if afresh:
@@ -98,6 +127,10 @@ def _scale(s: Record, row: int, size: int, afresh: bool) -> None:
     varies = centre != 0 or high > low
     s.z_centre[row, 0], s.per_spread[row, 0] = centre, varies / spread
     s.sampled[row, 0] = size
+    for at in range(first + size, first + SAMPLE):
+        s.sample[at, 0] = math.inf
+    for eight in range(WIDTH):
+        s.octile[row * WIDTH + eight, 0] = s.sample[first + (eight + 1) * WIDTH - 1, 0]
     sums = squares = 0.0
     for at in range(first, first + size):
         coordinate = _scores(s, row, s.sample[at, 0])[1]
@@ -110,7 +143,7 @@ def _stretch(s: Record, rows: int) -> None:
     """Weigh each axis by the model's mean squared slope along it."""
     own = arms = relevant = 0.0
     for side in range(count_sides(s)):
-        for row in range(side * s.room + 1, side * s.room + width(s, side)):
+        for row in feature_rows(s, side):
             own += s.variance[row, 0] if side == CONTEXT else 0.0
             arms += s.variance[row, 0] if side == ARM else 0.0
             relevant += s.relevance[row, 0] * s.variance[row, 0]
@@ -119,7 +152,7 @@ def _stretch(s: Record, rows: int) -> None:
     even = max(EVEN_ROWS / (EVEN_ROWS + rows), LEAST_EVEN) if relevant > 1e-9 else 1.0
     boost = (1 - even) * (own + arms) / max(relevant, 1e-9)
     for side in range(count_sides(s)):
-        for row in range(side * s.room + 1, side * s.room + width(s, side)):
+        for row in feature_rows(s, side):
             s.stretch[row, 0] = math.sqrt(unit * (even + boost * s.relevance[row, 0]))
             s.relevance[row, 0] = 0.0
     s.new_stretch[0] = math.sqrt(unit)

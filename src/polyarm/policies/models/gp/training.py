@@ -4,17 +4,16 @@ import math
 
 from polyarm.kernels.compile import call, kernel
 from polyarm.kernels.record import Record
+from polyarm.policies.models.algebra.flat import dot
 from polyarm.policies.models.encoder import learn_row
-from polyarm.policies.models.landmarks import (
+from polyarm.policies.models.gp.landmarks import (
     LEAST_NOVELTY,
     add_landmark,
     fill_curved,
 )
-from polyarm.policies.models.matrices import dot
-from polyarm.policies.models.memory import keep_row
-from polyarm.policies.models.process import (
+from polyarm.policies.models.gp.memory import keep_row
+from polyarm.policies.models.gp.process import (
     add_terms,
-    add_to_sums,
     correct,
     fill_basis,
     landmarks_wanted,
@@ -24,7 +23,8 @@ from polyarm.policies.models.process import (
     predict,
     prepare,
 )
-from polyarm.policies.models.refitting import CHOSEN_SHARE
+from polyarm.policies.models.gp.refitting import CHOSEN_SHARE
+from polyarm.policies.models.sums import add_to_sums
 
 SURPRISING = 1.5  # standard deviations of the noise
 
@@ -39,18 +39,17 @@ def learn(s: Record, turn: Record) -> None:
     learn_row(s, turn)
     prepare(s)
     novelty, count = fill_curved(s, model), s.landmarks[model, 0]
-    if novelty > LEAST_NOVELTY and count < landmarks_wanted(s, model):
-        error = reward - own - _mean(s, model)
-        if count < CHOSEN_SHARE * landmarks_wanted(
-            s, model
-        ) or error**2 > SURPRISING**2 * noise_variance(s):
+    wanted = landmarks_wanted(s, model)
+    if novelty > LEAST_NOVELTY and count < wanted:
+        surprising = (reward - own - _mean(s, model)) ** 2 > SURPRISING**2 * noise_variance(s)
+        if surprising or count < CHOSEN_SHARE * wanted:
             add_landmark(s, model, novelty)
     add_terms(s, model)
     mean, variance = predict(s, model)
     error = reward - own - mean
     s.predicted[0] = own + mean
     correct(s, model, error, variance)
-    add_to_sums(s, model, reward - own, 1.0)
+    add_to_sums(s, model, s.basis, s.model_terms[model, 0], reward - own, 1.0)
     s.arm_rows[arm, 0] += 1
     s.arm_total[arm, 0] += reward
     s.arm_residual[arm, 0] += own + error / (1 + variance)

@@ -13,10 +13,11 @@ import math
 from polyarm.kernels.compile import call, kernel
 from polyarm.kernels.record import PER_ARM, PER_LANE, Fields, Lanes, Record
 from polyarm.kernels.vectors import whole_vectors
+from polyarm.policies.apart import with_steps_apart
 from polyarm.policies.contract import Setting
-from polyarm.policies.models.apart import with_steps_apart
-from polyarm.policies.models.matrices import add_multiple, dot, fill
-from polyarm.policies.models.triangles import apply, extend, row_start, trim
+from polyarm.policies.models.algebra.flat import add_multiple, clear, dot, trim
+from polyarm.policies.models.algebra.roots import extend
+from polyarm.policies.models.algebra.triangles import apply, triangle_room
 from polyarm.specs.columns import FIRST_CODE, LEFT_OUT
 
 MOST_ARMS = 20_000
@@ -54,7 +55,7 @@ def with_positions(fields: Fields, setting: Setting, widens: bool) -> Fields:
         "tried_arm": Lanes("int64", room),
         "covariance": Lanes(rows=room, each=arms),  # of each tried arm with every arm
         "precision": Lanes(rows=room, each=room),
-        "trial_root": Lanes(rows=row_start(room)),
+        "trial_root": Lanes(rows=triangle_room(room)),
         **dict.fromkeys(["belief", "belief_variance", "sway"], Lanes(rows=arms)),
         **dict.fromkeys(["to_tried", "solved", "spare_row"], Lanes(rows=room)),
     }
@@ -220,7 +221,7 @@ def _absorb(s: Record, arm: int, mean: float, count: float) -> None:
     for at in range(tried):
         s.to_tried[at, 0] = s.covariance[at * s.arm_room + arm, 0]
     trim(s.to_tried, tried)
-    fill(s.sway, 0, s.arms, 0.0)
+    clear(s.sway, 0, s.arms)
     for at in range(tried):
         s.solved[at, 0] = (at == own) - dot(s.precision, at * s.tried_room, s.to_tried, 0, tried)
         add_multiple(s.sway, 0, s.solved[at, 0], s.covariance, at * s.arm_room, s.arms)
@@ -238,7 +239,7 @@ def _absorb(s: Record, arm: int, mean: float, count: float) -> None:
 def _add_tried(s: Record, arm: int) -> None:
     at = s.tried[0]
     s.tried[0] = s.tried_as[arm, 0] = at + 1
-    fill(s.precision, at * s.tried_room, s.tried_room, 0.0)
+    clear(s.precision, at * s.tried_room, s.tried_room)
     length, signal = prior(s.length_moves[0], s.signal_moves[0])
     for other in range(s.arms):
         s.covariance[at * s.arm_room + other, 0] = signal * _likeness(s, arm, other, length)

@@ -10,21 +10,20 @@ from polyarm.kernels.compile import kernel
 from polyarm.kernels.random import GOLDEN, fork, uniform
 from polyarm.kernels.record import Record
 from polyarm.policies.contract import GONE
-from polyarm.policies.models.encoder import width
-from polyarm.policies.models.evidence import solve, tune
-from polyarm.policies.models.geometry import SAMPLE, count_sides, survey
-from polyarm.policies.models.landmarks import (
+from polyarm.policies.models.algebra.flat import clear
+from polyarm.policies.models.encoder import feature_rows
+from polyarm.policies.models.gp.geometry import SAMPLE, count_sides, list_axes, survey
+from polyarm.policies.models.gp.landmarks import (
     LEAST_NOVELTY,
     add_landmark,
-    axis_start,
     compare,
+    coordinate_at,
     fill_curved,
+    weigh_coordinates,
 )
-from polyarm.policies.models.matrices import dot, fill, rescale
-from polyarm.policies.models.memory import MOST_ROWS, recall, slot_of
-from polyarm.policies.models.process import (
+from polyarm.policies.models.gp.memory import MOST_ROWS, recall, slot_of
+from polyarm.policies.models.gp.process import (
     add_terms,
-    add_to_sums,
     fill_basis,
     fill_pulls,
     landmarks_wanted,
@@ -33,8 +32,9 @@ from polyarm.policies.models.process import (
     offset,
     prepare,
 )
-from polyarm.policies.models.rivalry import measure_rivalry
-from polyarm.policies.models.triangles import row_start
+from polyarm.policies.models.gp.rivalry import measure_rivalry
+from polyarm.policies.models.gp.tuning import solve, tune
+from polyarm.policies.models.sums import LEAST_WEIGHT, add_to_sums, fade_sums
 
 GROWTH = 0.4  # of the rows, from one fresh fit to the next
 LONGEST_WAIT = 2048  # in rows, once the memory is full
@@ -74,18 +74,14 @@ def _fade(s: Record, kept: float) -> None:
     """Discount the sums, and centre the prior on the mean reward, a safe optimism."""
     rows = total = 0.0
     for arm in range(s.arms):
-        factor = kept if s.arm_rows[arm, 0] > 1e-100 else 0.0  # spares slow denormals
+        factor = kept if s.arm_rows[arm, 0] > LEAST_WEIGHT else 0.0
         s.arm_rows[arm, 0] *= factor
         s.arm_total[arm, 0] *= factor
         s.arm_residual[arm, 0] *= factor
         rows, total = rows + s.arm_rows[arm, 0], total + s.arm_total[arm, 0]
     s.prior_mean[0] = total / rows
     for model in range(s.models if kept < 1 else 0):
-        size, at = s.model_terms[model, 0], model * s.triangle_room
-        factor = kept if s.gram[at, 0] > 1e-100 else 0.0
-        rescale(s.gram, at, row_start(size), factor)
-        rescale(s.moment, model * s.term_room, size, factor)
-        s.model_squares[model, 0] *= factor
+        fade_sums(s, model, s.model_terms[model, 0], kept)
 
 
 @kernel
@@ -93,7 +89,7 @@ def _add_slopes(s: Record, model: int) -> None:
     """Add the model's squared slope along each axis, at each of its landmarks, to `relevance`."""
     first, count, per_noise = model * s.term_room, s.landmarks[model, 0], 1 / noise_variance(s)
     fill_pulls(s, model)
-    fill(s.x, 0, 2 * s.room, 0.0)  # the slopes of the linear part
+    clear(s.x, 0, 2 * s.room)  # the slopes of the linear part
     for term in range(s.model_terms[model, 0]):
         source, weight = s.source[first + term, 0], s.weight[first + term, 0]
         if source > 0 and s.shared:
@@ -104,17 +100,17 @@ def _add_slopes(s: Record, model: int) -> None:
             s.x[source, 0] = weight
     for landmark in range(count):
         for side in range(count_sides(s)):
-            for row in range(side * s.room + 1, side * s.room + width(s, side)):
-                s.place[row, 0] = s.landmark[axis_start(s, model, row) + landmark, 0]
+            for row in feature_rows(s, side):
+                s.place[row, 0] = s.landmark[coordinate_at(s, model, landmark, row), 0]
+            list_axes(s, side)
         compare(s, model)
         steepness = 0.0
         for other in range(count):
             s.likeness[other, 0] *= s.pull[other, 0] / s.distance[other, 0]
             steepness += s.likeness[other, 0]
         for side in range(count_sides(s)):
-            for row in range(side * s.room + 1, side * s.room + width(s, side)):
-                slope = dot(s.likeness, 0, s.landmark, axis_start(s, model, row), count)
-                slope -= steepness * s.place[row, 0]
+            for row in feature_rows(s, side):
+                slope = weigh_coordinates(s, model, row) - steepness * s.place[row, 0]
                 slope *= s.stretch[row, 0] or s.new_stretch[0]
                 s.relevance[row, 0] += (slope + s.x[row, 0]) ** 2 * per_noise
 
@@ -123,8 +119,8 @@ def _add_slopes(s: Record, model: int) -> None:
 def _choose_landmarks(s: Record, rows: int) -> None:
     """Draw rows in proportion to how much they surprised, in bands of falling priority."""
     for model in range(s.models):
+        fade_sums(s, model, s.model_terms[model, 0], 0.0)
         s.landmarks[model, 0] = s.model_terms[model, 0] = s.model_linear_terms[model, 0] = 0
-        s.model_squares[model, 0] = s.gram[model * s.triangle_room, 0] = 0.0
     high, low = math.inf, 1024.0
     while high:
         for age in range(rows):
@@ -155,5 +151,5 @@ def _replay(s: Record, rows: int) -> None:
             fill_curved(s, model)
             add_terms(s, model)
             fill_basis(s, model)
-            add_to_sums(s, model, s.kept_reward[slot, 0] - own, w)
+            add_to_sums(s, model, s.basis, s.model_terms[model, 0], s.kept_reward[slot, 0] - own, w)
         w *= s.row_discount

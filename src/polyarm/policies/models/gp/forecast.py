@@ -4,11 +4,11 @@ import math
 
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.record import Record
+from polyarm.policies.models.algebra.flat import clear, copy, dot
 from polyarm.policies.models.encoder import ARM, CONTEXT, encode_arm, encode_context, width
-from polyarm.policies.models.geometry import locate
-from polyarm.policies.models.landmarks import add_distances, fill_curved, liken, start_distances
-from polyarm.policies.models.matrices import dot, fill
-from polyarm.policies.models.process import (
+from polyarm.policies.models.gp.geometry import locate
+from polyarm.policies.models.gp.landmarks import add_distances, fill_curved, liken, start_distances
+from polyarm.policies.models.gp.process import (
     CURVED,
     fill_pulls,
     kind_variance,
@@ -43,7 +43,7 @@ def forecast(s: Record, turn: Record) -> None:
         novelty = fill_curved(s, model)
         mean, variance = predict(s, model)
         # No reward can lessen the doubt that landmarks miss, so it must fade by itself.
-        share = (s.landmarks[model, 0] + 1) / (s.gram[model * s.triangle_room, 0] + 1)
+        share = (s.landmarks[model, 0] + 1) / (s.model_rows[model, 0] + 1)
         _note(s, arm, mean, variance + kind_variance(s, CURVED) * novelty * min(share, 1.0))
     for arm in range(s.arms):
         offered = on_offer(turn, arm, 0)
@@ -62,24 +62,23 @@ def _note(s: Record, arm: int, mean: float, variance: float) -> None:
 def _screen(s: Record, turn: Record) -> None:
     """Every arm's mean. The context is summed out first, so an arm costs only its own features."""
     count, size = s.landmarks[0, 0], width(s, ARM)
-    fill(s.arm_weight, 0, size, 0.0)
+    clear(s.arm_weight, 0, size)
     for term in range(s.model_terms[0, 0]):
         source = s.source[term, 0]
         if source >= 0:
             s.arm_weight[s.right[source, 0], 0] += s.weight[term, 0] * s.x[s.left[source, 0], 0]
     fill_pulls(s, 0)
     start_distances(s, 0)
-    square = add_distances(s, 0, CONTEXT)
-    for at in range(count):
-        s.context_distance[at, 0] = s.distance[at, 0]
+    add_distances(s, 0, CONTEXT)
+    copy(s.context_distance, 0, s.distance, 0, count)
     for arm in range(s.arms):
         s.screened[arm, 0] = on_offer(turn, arm, 0)
         if s.screened[arm, 0]:
             encode_arm(s, turn, arm)
             locate(s, ARM)
-            for at in range(count):
-                s.distance[at, 0] = s.context_distance[at, 0]
-            liken(s, count, square + add_distances(s, 0, ARM))
+            copy(s.distance, 0, s.context_distance, 0, count)
+            add_distances(s, 0, ARM)
+            liken(s, count)
             linear = dot(s.arm_weight, 0, s.x, s.room, size)
             _note(s, arm, linear + dot(s.pull, 0, s.likeness, 0, count), 0.0)
 

@@ -1,0 +1,1 @@
+"""Linear algebra in a single lane, on `kernels.vectors`."""
