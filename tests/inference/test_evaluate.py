@@ -240,6 +240,16 @@ def test_refusals(options, message):
         pa.evaluate(log, **options)
 
 
+def test_the_best_of_many_equal_arms_is_seldom_said_to_beat_the_log():
+    rng, verdicts = np.random.default_rng(0), []
+    for _ in range(10):
+        log = pl.DataFrame({"arm": rng.integers(40, size=8000), "reward": rng.normal(size=8000)})
+        picks = {str(arm): pl.lit(arm) for arm in range(40)}
+        verdicts.append(pa.evaluate(log.with_columns(**picks), choices=picks, uniform=True).verdict)
+    assert sum("better than" in verdict for verdict in verdicts) <= 1
+    assert sum("through luck" in verdict for verdict in verdicts) >= 2
+
+
 def test_one_row_is_only_a_hint():
     found = pa.evaluate(pl.DataFrame({"arm": ["A"], "reward": [1], "probability": [1]}))
     assert found.summary()["low"].max() < 0.1
@@ -264,6 +274,28 @@ def test_the_reward_model_knows_the_position():
     ]
     assert rows[0]["value"] == pytest.approx(10.8, abs=0.06)
     assert rows[0]["high"] - rows[0]["low"] < 0.5 * (rows[1]["high"] - rows[1]["low"])
+
+
+def test_too_many_positions_and_arms_are_refused():
+    log = pl.DataFrame({"arm": range(6000), "reward": 1}).with_columns(slot=pl.col("arm") % 1000)
+    with pytest.raises(pa.LimitError, match="6,000,000 positions × arms"):
+        pa.evaluate(log, "uniform", position="slot", uniform=True)
+
+
+def test_an_even_split_is_among_the_arms_on_offer():
+    rows = [("A", '["A", "B"]'), ("B", '["A", "B"]'), ("A", None), ("B", None), ("C", None)] * 200
+    log = pl.DataFrame(rows, ["arm", "among"], orient="row").with_columns(
+        reward=pl.col("arm") == "C"
+    )
+    for given in log, log.with_columns(pl.col("among").str.json_decode(pl.List(pl.String))):
+        found = pa.evaluate(given, "uniform", among="among", uniform=True).summary()
+        assert found.select("value", "effective_size").row(0) == pytest.approx((0.2, 1000))
+        with pytest.raises(pa.TableError, match="'C' has 200 rows where about 67 are due"):
+            pa.evaluate(
+                given.filter(pl.col("among").is_not_null() | pl.col("reward")),
+                among="among",
+                uniform=True,
+            )
 
 
 def test_the_command_prints_json_and_writes_a_page_in_which_names_stay_text(tmp_path):

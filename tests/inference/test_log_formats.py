@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import polyarm as pa
+from polyarm.inference.logs import opening, sparse
 from polyarm.inference.logs.layouts import Layout
 from polyarm.inference.logs.opening import open_log
 
@@ -66,6 +67,7 @@ def test_dsjson(written):
         ("1:0:0.5 | a\n1:0:0.5 2:0:0.5 | a\n", "line 2: more than one action"),
         ("1:0:0.5 | a\nrubbish\n", "line 2: 'rubbish' has no bar"),
         ("shared | s\n0:0:0.5 | a\n0:0:0.5 | b\n", "line 3: a second decision"),
+        (json.dumps(EVENT | {"c": {"_multi": [1, 2]}}), "line 1: .* at `..c._multi.0.`"),
         (json.dumps(EVENT) + '\n{"a": [', "line 2: not a decision"),
         (json.dumps(EVENT | {"_label_Action": 3}), "not one of its 2"),
         (json.dumps(EVENT | {"pdrop": 0.5}), "pdrop"),
@@ -75,6 +77,34 @@ def test_dsjson(written):
 def test_faults_are_refused_by_line(written, text, message):
     with pytest.raises(pa.TableError, match=message):
         pa.evaluate(written(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1:0:0.5 | a\n2:0:0.5 | a:1x\n", "line 2: '1x' is not a number"),
+        ("1:0:0.5 | a\n2:0:0.5 |u:inf a\n", "line 2: 'inf' is not a number"),
+        ("1:0:0.5 |" + "n" * 201 + " a\n", "line 1: .* namespace of over 200"),
+        (json.dumps(EVENT | {"c": {"n" * 201: [1]}}), "line 1: .* namespace has over 200"),
+        ("1:0:0.5 | a\n2:0:0.5 |" + " a" * 500, "line 2: is over 1,000 characters"),
+    ],
+    ids=range(5),
+)
+def test_features_are_refused_by_line(written, monkeypatch, text, message):
+    monkeypatch.setattr(opening, "LONGEST_LINE", 1000)
+    with pytest.raises(pa.InputError, match=message):
+        open_log(written(text), Layout(), described=True)
+
+
+def test_features_keep_their_rows_from_batch_to_batch(written, monkeypatch):
+    monkeypatch.setattr(sparse, "_BATCH", 2)
+    monkeypatch.setattr(sparse, "MOST_FEATURES", 3)
+    path = written("".join(f"1:0:0.5 | n:{at} c=v{at} c=all only{at}\n" for at in range(5)))
+    table = open_log(path, Layout(), described=True, features=["only3", "never"]).table
+    assert table.cells.select("n", "c", "c=all", "only3", "never").rows() == [
+        (at, f"v{at}", 1, at == 3, 0) for at in range(5)
+    ]
+    assert "3 commonest of the 8" in table.notes[-1]
 
 
 def test_analyze_reads_costs_as_negative_rewards(written):

@@ -117,6 +117,24 @@ def test_a_pair_that_does_not_suit_is_left_out_aloud():
     assert "thompson takes rewards from 0 to 1" in finished.notes[0]
 
 
+def test_a_policy_that_stops_plays_its_answer_whatever_else_is_in_the_study():
+    grid = {"spec": "sequential_halving", "budget": [10, 40]}
+    study = STUDY | {"problems": ["bernoulli([1, 0])"], "policies": [grid]}
+    alone, mixed = pa.sweep(study), pa.sweep(study | {"policies": [grid, "uniform"]})
+    assert alone.results()["steps", "regret"].rows() == [(200, 5), (200, 20)]
+    assert alone.results().equals(mixed.results().head(2))
+    assert "plays its answer" in repr(alone)
+
+
+def test_a_family_has_one_colour_in_every_chart():
+    problems = ["testbed", "bernoulli([0.1, 0.9])"]
+    finished = pa.sweep(STUDY | {"problems": problems, "policies": ["thompson", "uniform"]})
+    charts = [stack["vconcat"][0] for stack in finished.plot().to_dict()["hconcat"]]
+    first, second = (chart["layer"][0]["encoding"]["color"]["scale"] for chart in charts)
+    assert (first["domain"], second["domain"]) == (["uniform"], ["thompson", "uniform"])
+    assert first["range"] == second["range"][1:]
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

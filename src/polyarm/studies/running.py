@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from polyarm.errors import InputError, SpecError
+from polyarm.errors import SpecError
 from polyarm.problems.contract import Problem
+from polyarm.reports.text import listed
 from polyarm.simulation.mailbox import Feedback
 from polyarm.simulation.plan import Plan
 from polyarm.studies.batches import Batch, Piece, cut, play
@@ -20,12 +21,11 @@ from polyarm.studies.study import Conditions, Setting, Study
 
 
 class Pair(NamedTuple):
-    """A setting that suits a problem. `identity` is a digest of both."""
+    """A setting that suits a problem. The `piece`'s key is as yet a digest of those two alone."""
 
     problem: str
     setting: Setting
-    identity: str
-    work: float
+    piece: Piece
 
 
 class Runner:
@@ -36,6 +36,7 @@ class Runner:
         self.pairs: list[Pair] = []
         self.notes: list[str] = []
         self._data: dict[str, str] = {}
+        self._stopping: dict[str, None] = {}  # families, in order
         keys = [spec_key(each.policy) or secrets.token_hex() for each in study.settings]
         unsuited: dict[tuple[str, str], str] = {}
         for label, problem in study.problems.items():
@@ -45,6 +46,11 @@ class Runner:
             if family not in played:
                 raise SpecError(cause)
             self.notes.append(f"Left out on {label}: {cause}")
+        if self._stopping:
+            self.notes.append(
+                f"Here a policy that finishes ({listed([*self._stopping])}) plays its answer for "
+                "the remaining steps, and is ranked by regret. For its pulls, use compare."
+            )
 
     def _pairs(
         self, label: str, problem: Problem, keys: list[str], unsuited: dict[tuple[str, str], str]
@@ -61,13 +67,14 @@ class Runner:
             try:
                 policy.check_action(plan.action, scenario.label)
                 policy.check_rewards(*scenario.reward_range)
-                goal, work = plan.goals[0], conditions.runs * plan.work()
+                work = conditions.runs * plan.work()
             except SpecError as error:
                 unsuited.setdefault((label, setting.family), str(error))
                 continue
-            if goal:
-                raise InputError(f"A study ranks by regret, and {policy} stops by itself.")
-            yield Pair(label, setting, digest(engine_key(), own, key), work)
+            if plan.goals[0]:
+                self._stopping[setting.family] = None
+            piece = Piece(digest(engine_key(), own, key), policy, work, plan.searches)
+            yield Pair(label, setting, piece)
 
     def score(
         self,
@@ -77,13 +84,11 @@ class Runner:
         report: Callable[[float], None],
     ) -> pl.DataFrame:
         """A row a pair, in their order."""
-        keys = [digest(pair.identity, conditions) for pair in pairs]
+        keys = [digest(pair.piece.key, conditions) for pair in pairs]
         missing: dict[str, dict[str, Piece]] = {}
         for pair, key in zip(pairs, keys, strict=True):
             if key not in shelf.keys:
-                missing.setdefault(pair.problem, {})[key] = Piece(
-                    key, pair.setting.policy, pair.work
-                )
+                missing.setdefault(pair.problem, {})[key] = pair.piece._replace(key=key)
         problems, engine = self._study.problems, engine_key()
         wholes = (
             Batch(label, problems[label], [*own.values()], conditions, engine, self._data[label])

@@ -28,15 +28,17 @@ def binomial_low(
     0.0902
     """
     given = np.broadcast_arrays(mean, count, boldness)
-    rows = np.stack(given, axis=-1).reshape(-1, 3, 1)
+    # Among many arms, or pairs of them, most cases recur.
+    rows = np.column_stack([each.ravel() for each in given]).astype(float)
+    cases, places = np.unique(rows.view("V24"), return_inverse=True)
+    rows = cases.view(float).reshape(-1, 3)
     parts = np.split(rows, range(_CACHED, len(rows), _CACHED))
-    lows = [_binomial_low(*part.swapaxes(0, 1), alpha) for part in parts]  # type: ignore[call-arg]
-    return np.concatenate(lows).reshape(given[0].shape)
+    lows = np.concatenate([_binomial_low(part, alpha) for part in parts])
+    return lows[places].reshape(given[0].shape)
 
 
-def _binomial_low(
-    mean: np.ndarray, count: np.ndarray, boldness: np.ndarray, alpha: float
-) -> np.ndarray:
+def _binomial_low(rows: np.ndarray, alpha: float) -> np.ndarray:
+    mean, count, boldness = rows.T[..., None]
     stake = _STAKES * boldness
     gain, head_start = np.expm1(stake), _LOG_WEIGHTS + np.log(alpha)
 

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from polyarm.inference.logs.events import UNLABELLED, Events, arm_names
+from polyarm.inference.logs.events import LONGEST_NAMESPACE, UNLABELLED, Events, arm_names
 from polyarm.inference.logs.opened import Opened
 
 _OTHER_KINDS = "it fills several slots or has a continuous action, and is not one choice of an arm."
@@ -88,6 +88,8 @@ def _describe(context: dict[str, Any], arms: int, events: Events[_Features]) -> 
 
 def _flatten(inner: dict[str, Any], prefix: str, features: list[Any]) -> None:
     """Nested names are joined by dots. Those that start with _ are not features."""
+    if len(prefix) > LONGEST_NAMESPACE + 1:
+        raise OverflowError(f"a namespace has over {LONGEST_NAMESPACE} characters")
     for key, value in inner.items():
         if value is None or (key and key[0] == "_"):
             continue

@@ -14,6 +14,7 @@ from polyarm.inference.logs.sparse import Raw, Sparse
 from polyarm.specs.columns import CONTEXT_PREFIX
 from polyarm.tables import Table
 
+LONGEST_NAMESPACE = 200  # characters, which each of its features repeats
 UNLABELLED = "no cost and probability"  # why a decision is skipped
 
 

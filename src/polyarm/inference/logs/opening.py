@@ -2,12 +2,13 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from polyarm.errors import InputError
+from polyarm.errors import InputError, LimitError
 from polyarm.files import is_file
 from polyarm.inference.logs.dsjson import is_dsjson, read_dsjson
 from polyarm.inference.logs.layouts import POINT_LOG, Layout, recognise
@@ -16,6 +17,7 @@ from polyarm.inference.logs.vowpal import is_vowpal, read_vowpal
 from polyarm.tables import Source, limits, read_table
 from polyarm.tables.numerals import DecimalMark
 
+LONGEST_LINE = 20_000_000
 _HEAD = 2**20  # characters, enough for the first decisions of a log with many features
 
 
@@ -59,9 +61,17 @@ def _open_events(path: Path, described: bool, features: Sequence[str]) -> Opened
         return None
     limits.check_limit(path.name, path.stat().st_size, limits.FILE_BYTES, "bytes")
     with _as_text(path) as file:
+        lines = _lines(path.name, file)
         if is_dsjson(head):
-            return read_dsjson(path.name, file, described, features)
-        return read_vowpal(path.name, head, file, described, features)
+            return read_dsjson(path.name, lines, described, features)
+        return read_vowpal(path.name, head, lines, described, features)
+
+
+def _lines(name: str, file: TextIO) -> Iterator[str]:
+    for line, text in enumerate(iter(partial(file.readline, LONGEST_LINE + 1), ""), 1):
+        if len(text) > LONGEST_LINE:
+            raise LimitError(f"{name}, line {line}: is over {LONGEST_LINE:,} characters long.")
+        yield text
 
 
 def _as_text(path: Path) -> TextIO:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from polyarm.inference.logs.events import fault_in
+from polyarm.inference.logs.events import LONGEST_NAMESPACE, fault_in
 from polyarm.tables.cells import quote
 
 Written = tuple[int, str]  # a line's number, and what follows its first bar
@@ -15,9 +15,9 @@ def read_features(log: str, lines: list[Written]) -> pl.DataFrame:
     [('user.age', 30.0, None), ('user.plan', None, 'free'), ('user.new', 1.0, None)]
     """
 
-    def refuse(rows: pl.DataFrame, column: str) -> None:
+    def refuse(rows: pl.DataFrame, column: str, reason: str = "is not a number") -> None:
         for row, cell in rows.select("row", column).head(1).rows():
-            raise fault_in(log, lines[row][0], f"{quote(cell)} is not a number.")
+            raise fault_in(log, lines[row][0], f"{quote(cell)} {reason}.")
 
     space, scale, name, given = map(pl.col, ("space", "scale", "name", "given"))
     text = pl.Series([text for _, text in lines], dtype=pl.String)
@@ -29,6 +29,8 @@ def read_features(log: str, lines: list[Written]) -> pl.DataFrame:
         factor=_number(scale.replace("", None).fill_null("1")),
     )
     refuse(sections.filter(pl.col("factor").is_null()), "scale")
+    too_long = sections.filter(space.str.len_chars() > LONGEST_NAMESPACE)
+    refuse(too_long, "space", f"is a namespace of over {LONGEST_NAMESPACE} characters")
 
     words = sections.select("row", "prefix", "factor", word=pl.col("words").str.split(" "))
     words = words.with_row_index("section").explode("word").filter(pl.col("word") != "")

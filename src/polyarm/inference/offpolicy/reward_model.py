@@ -12,8 +12,10 @@ from polyarm.inference.offpolicy.chances import ByArm
 from polyarm.inference.offpolicy.contexts import Contexts
 from polyarm.inference.offpolicy.player import Player
 from polyarm.policies.lin_epsilon_greedy import LinEpsilonGreedy
+from polyarm.tables.limits import check_limit
 
 FOLDS = 4
+MOST_CELLS = 5_000_000
 # Shuffled, and of a length with a large prime factor, so that no cycle in a log keeps in step.
 _DEAL = np.random.default_rng(0).permuted(np.tile(np.arange(FOLDS), (8209, 1)), axis=1).ravel()
 _DEALS = np.tile(_DEAL, 2)
@@ -32,6 +34,7 @@ class Averages:
     def __init__(self, cases: Cases) -> None:
         log, arms, self._position = cases.log, len(cases.log.arms), cases.position
         places = 1 if self._position is None else int(self._position.max()) + 1
+        check_limit(log.name, places * arms, MOST_CELLS, "positions × arms")
         totals = np.zeros((2, FOLDS * places * arms))
         for rows in cases.stretches():
             cell = self._lines(rows) * arms + log.arm[rows]
