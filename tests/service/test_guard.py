@@ -59,6 +59,7 @@ def test_another_site_cannot_drive_it(worker, headers):
 
 def test_limits_are_refused(worker, monkeypatch):
     worker.create(arms=map(str, range(10_001)), expect=413)
+    assert "up to 99" in worker.http.get(f"/v1/bandits/{'b' * 101}").json()["detail"]
     worker.create()
     assert worker.http.post("/v1/bandits/b/decisions", content=b" " * 2**21).status_code == 413
     worker.call("POST", "/decisions/bulk", 413, decisions=[{}] * 1001)

@@ -42,6 +42,13 @@ def test_a_bad_definition_is_refused_by_its_cause(worker, body, cause):
     assert worker.http.get("/v1/bandits").json() == {"bandits": []}
 
 
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_showing_a_bandit_loads_no_model(worker):
+    worker.create()
+    assert worker.call("GET")["answer"] is None
+    assert not worker.writer.ledger.models
+
+
 def test_arms_come_and_go_and_the_others_remember(worker, start, clock):
     worker.create(["A", 7, "C"], "epsilon_greedy")
     other = start()

@@ -45,6 +45,6 @@ class AgentWithOneReward(BaseAgent[Made]):
             if isinstance(listed, Decisions) and listed:
                 numbers = np.arange(tickets.number(listed[0]), tickets.number(listed[-1]) + 1)
             else:
-                numbers = np.fromiter(tickets.numbers(listed), int)
+                numbers = tickets.numbers(listed)
             rows = new_rows(len(values), number=numbers, reward=values)
             return self._core.settle_rows(rows)

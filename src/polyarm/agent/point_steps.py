@@ -30,8 +30,7 @@ def preview_rows(
     turn, stream = live.turn, live.turn.stream[0]
     for row in range(first, end):
         turn.stream[0] = fork(stream, row)
-        for column in range(live.columns):
-            turn.context[column, 0] = cells[row, column]
+        steps.show_row(live, cells, row)
         call(live.choose, live.policy, turn)
         for dimension in range(points.shape[1]):
             points[row, dimension] = point(turn, dimension)

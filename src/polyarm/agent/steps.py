@@ -68,7 +68,7 @@ def rehearse(live: Record) -> float:
 def draw_rows(live: Record, cells: Array, rows: Record, first: int, end: int) -> None:
     turn = live.turn
     for row in range(first, end):
-        _show(live, cells, row)
+        show_row(live, cells, row)
         if not _draw(live):
             return
         rows.arm[row, 0], rows.chance[row, 0] = turn.arm[0], turn.chance[0]
@@ -78,7 +78,7 @@ def draw_rows(live: Record, cells: Array, rows: Record, first: int, end: int) ->
 @kernel
 def issue_rows(live: Record, tickets: Record, cells: Array, rows: Record) -> None:
     for row in range(rows.count):
-        _show(live, cells, row)
+        show_row(live, cells, row)
         issue(live, tickets, rows.arm[row, 0], rows.chance[row, 0])
 
 
@@ -125,7 +125,7 @@ def observe(live: Record, arm: int, reward: float, chance: float) -> bool:
 @kernel
 def observe_rows(live: Record, cells: Array, rows: Record, first: int, end: int) -> None:
     for row in range(first, end):
-        _show(live, cells, row)
+        show_row(live, cells, row)
         if not observe(live, rows.arm[row, 0], rows.reward[row, 0], rows.chance[row, 0]):
             return
 
@@ -137,7 +137,7 @@ def _copy(out: Array, at: int, source: Array, first: int, count: int) -> None:
 
 
 @kernel
-def _show(live: Record, cells: Array, row: int) -> None:
+def show_row(live: Record, cells: Array, row: int) -> None:
     for column in range(live.columns):
         live.turn.context[column, 0] = cells[row, column]
 

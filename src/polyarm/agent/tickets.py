@@ -2,7 +2,8 @@
 
 import copy
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from itertools import repeat
 
 import numpy as np
 
@@ -93,29 +94,29 @@ class Tickets:
             self.hold(self.waiting(), count)
 
     def number(self, decision: object) -> int:
-        return next(self.numbers([decision]))
+        """That of one of this agent's decisions, or of its id, if its reward can still be taken."""
+        return self._number(decision, self._own())
 
-    def numbers(self, decisions: Iterable[object]) -> Iterator[int]:
-        """Those of this agent's decisions, or of their ids, if their rewards can still be taken."""
-        own = self._own()
-        oldest = own.stop - self.most
-        for given in decisions:
-            name = given.id if isinstance(given, (Decision, SetDecision)) else given
-            if not isinstance(name, str):
-                raise InputError(f"Give a decision from choose(), or its id, not {brief(name)}.")
-            prefix, _, digits = name.partition("-")
-            number = int(digits) if digits.isdecimal() and len(digits) < 19 else 0
-            if number not in (own if prefix == self.prefix else self._earlier.get(prefix, ())):
-                raise InputError(
-                    f"This agent has no decision {brief(name)}. If it was made by another, or "
-                    "after this one was saved, give its reward to observe(arm, reward)."
-                )
-            if number < oldest:
-                raise LimitError(
-                    f"Decision {name} has expired: it is not among the latest {self.most:,} "
-                    "(max_outstanding). If its reward is new, give it to observe(arm, reward)."
-                )
-            yield number
+    def numbers(self, decisions: Iterable[object]) -> np.ndarray:
+        return np.fromiter(map(self._number, decisions, repeat(self._own())), int)
+
+    def _number(self, decision: object, own: range) -> int:
+        name = decision.id if isinstance(decision, (Decision, SetDecision)) else decision
+        if not isinstance(name, str):
+            raise InputError(f"Give a decision from choose(), or its id, not {brief(name)}.")
+        prefix, _, digits = name.partition("-")
+        number = int(digits) if digits.isdecimal() and len(digits) < 19 else 0
+        if number not in (own if prefix == self.prefix else self._earlier.get(prefix, ())):
+            raise InputError(
+                f"This agent has no decision {brief(name)}. If it was made by another, or "
+                "after this one was saved, give its reward to observe(arm, reward)."
+            )
+        if number < own.stop - self.most:
+            raise LimitError(
+                f"Decision {name} has expired: it is not among the latest {self.most:,} "
+                "(max_outstanding). If its reward is new, give it to observe(arm, reward)."
+            )
+        return number
 
     def prefixes(self) -> dict[str, range]:
         """The numbers issued under each prefix that is worth remembering, oldest first."""

@@ -207,9 +207,10 @@ def _plan_for_arms(definition: Definition, policy: Policy) -> tuple[Setting, dic
 
 
 def _given(definition: Definition, policy: Policy, wanted: str, unwanted: str) -> Any:
-    if getattr(definition, wanted) is None or getattr(definition, unwanted) is not None:
-        chooses = f"{policy} chooses {ACTIONS[policy.action]}."
-        raise InputError(f"{chooses} Give {wanted}, not {unwanted}.")
+    misplaced = getattr(definition, unwanted) is not None
+    if misplaced or getattr(definition, wanted) is None:
+        advice = f"Give {wanted}{f', not {unwanted}' * misplaced}."
+        raise InputError(f"{policy} chooses {ACTIONS[policy.action]}. {advice}")
     return getattr(definition, wanted)
 
 

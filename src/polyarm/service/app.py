@@ -65,13 +65,9 @@ def make_app(database: str, tokens: Tokens, clock: Callable[[], float] = time.ti
     return Guard(Express(app), tokens)
 
 
-def tokens_from_environment() -> Tokens:
-    return Tokens(os.environ.get("POLYARM_TOKEN", ""), os.environ.get("POLYARM_ADMIN_TOKEN", ""))
-
-
 def from_environment() -> Guard:
     """What each worker process runs."""
-    app = make_app(os.environ["POLYARM_DB"], tokens_from_environment())
+    app = make_app(os.environ["POLYARM_DB"], Tokens.from_environment())
     # Collections would otherwise go through every library's objects, while requests wait.
     gc.freeze()
     gc.set_threshold(20_000)

@@ -3,9 +3,10 @@
 import base64
 import hmac
 import ipaddress
+import os
 import re
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from polyarm.errors import InputError, PolyarmError
 from polyarm.service.errors import ForbiddenError, UnauthorisedError
@@ -21,6 +22,10 @@ class Tokens(NamedTuple):
 
     application: str = ""
     admin: str = ""
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        return cls(os.environ.get("POLYARM_TOKEN", ""), os.environ.get("POLYARM_ADMIN_TOKEN", ""))
 
     def check(self, host: str) -> None:
         """Refuse to listen at `host` with these tokens, unless that is safe."""

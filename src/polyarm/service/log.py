@@ -2,17 +2,18 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import polars as pl
 import sqlalchemy as sa
+from msgspec import json
 
 from polyarm.errors import InputError
 from polyarm.inference.analyze import Analysis
 from polyarm.inference.logs.log import Log as Trials
 from polyarm.inference.logs.numbering import numbered
-from polyarm.reports.text import without_formula
+from polyarm.reports.text import FORMULA, without_formula
 from polyarm.service import actions
 from polyarm.service.deciding import feature_values
 from polyarm.service.ledger import find
@@ -90,12 +91,9 @@ class Log:
         }
         for page in self._pages([*own, "context"]):
             columns = [shown.get(name, iter)(page[name]) for name in own]
-            contexts = (
-                [feature_values(actions.decoded(text) or {}) for text in page["context"]]
-                if self._features
-                else []
-            )
-            columns += [_safe([row.get(name) for row in contexts]) for name in self._features]
+            contexts = json.decode(f"[{','.join(text or '{}' for text in page['context'])}]")
+            rows = [*map(feature_values, contexts)]
+            columns += [_safe([row.get(name) for row in rows]) for name in self._features]
             yield _as_csv(zip(*columns, strict=True))
 
     def _pages(self, names: Sequence[str]) -> Iterator[dict[str, Sequence[Any]]]:
@@ -118,8 +116,11 @@ def _moments(seconds: pl.Series) -> pl.Series:
     return (1000 * seconds).cast(pl.Int64).cast(pl.Datetime("ms", "UTC"))
 
 
-def _safe(cells: Iterable[Any]) -> list[Any]:
-    return [without_formula(cell) if type(cell) is str else cell for cell in cells]
+def _safe(cells: Collection[Any]) -> Iterable[Any]:
+    """With no text that a spreadsheet would run."""
+    risky = filter(FORMULA.match, [cell for cell in set(cells) if type(cell) is str])
+    safe = {text: without_formula(text) for text in risky}
+    return map(safe.get, cells, cells) if safe else cells
 
 
 def _as_csv(rows: Iterable[Iterable[Any]]) -> str:

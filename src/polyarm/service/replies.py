@@ -24,7 +24,9 @@ def refusal_of(error: Exception) -> Refusal:
         case PolyarmError():
             return Refusal(status_of(error), str(error))
         case HTTPException(extra=[*faults]):
-            causes = "; ".join(f"{fault.get('key')}: {fault.get('message')}" for fault in faults)
+            causes = "; ".join(
+                _in_words(fault.get("key"), fault.get("message")) for fault in faults
+            )
             return Refusal(413 if TOO_MANY.search(causes) else error.status_code, causes)
         case HTTPException():
             return Refusal(error.status_code, error.detail)
@@ -32,6 +34,12 @@ def refusal_of(error: Exception) -> Refusal:
             return Refusal(400, "The body is nested too deeply.")
     logging.getLogger("polyarm").error("A request failed.", exc_info=error)
     return Refusal(500, "A fault in polyarm. The service's own log has the cause.")
+
+
+def _in_words(field: str, message: str) -> str:
+    if field == "name":
+        return "A bandit's name is a letter, digit or '_', then up to 99 of those, '-' and '.'."
+    return message if field == "data" else f"{field}: {message}"
 
 
 def refuse(_request: Any, error: Exception) -> Response[Refusal]:

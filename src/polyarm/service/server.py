@@ -8,7 +8,7 @@ from contextlib import closing
 import uvicorn
 
 from polyarm.errors import InputError
-from polyarm.service.app import tokens_from_environment
+from polyarm.service.guard import Tokens
 from polyarm.service.store import Store
 
 GRACE_S = 10  # for the requests under way at shutdown
@@ -17,7 +17,7 @@ OPTIONS = {"access_log": False, "log_level": "warning", "proxy_headers": False, 
 
 def serve(database: str, host: str, port: int, workers: int, tell: Callable[[str], None]) -> None:
     """Serve until SIGINT or SIGTERM."""
-    tokens_from_environment().check(host)
+    Tokens.from_environment().check(host)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         socket.create_server((host, port), family=family).close()
