@@ -146,4 +146,8 @@ def _problem(text: str, layout: dict[str, Any]) -> Any:
             )
         return text
     looks_like_file = is_file(text) or ("(" not in text and not text.isidentifier())
-    return Problem.named("table")(text, **layout) if layout or looks_like_file else text
+    if not (layout or looks_like_file):
+        return text
+    from polyarm.problems.table import Table
+
+    return Table(text, **layout)

@@ -161,7 +161,7 @@ def _table(grid: Grid, options: ConsoleOptions) -> Table:
         working = [[literal(grid.headings[place]), sum_by_sum(row[place])] for place in stacked]
         for more in working or [[]]:
             table.add_row(*cells, *more)
-            cells = [""] * len(beside)
+            cells = [Text()] * len(beside)
         if stacked:
             table.add_section()
     return table

@@ -95,7 +95,8 @@ class Spec:
     def knows(cls, text: str) -> bool:
         """Whether a text starts as a member's spec does, and so is not, say, a file's name."""
         name = _name_in(text)
-        return name.isidentifier() and (_import_home(cls.family, name) or name in cls.members())
+        family: Any = cls.family
+        return name.isidentifier() and (_import_home(family, name) or name in cls.members())
 
     @classmethod
     def usage(cls) -> str:

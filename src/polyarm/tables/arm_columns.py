@@ -50,8 +50,7 @@ def numeric_columns(table: Table, group: str | None) -> tuple[pl.DataFrame, list
 def query_counters(table: Table, values: pl.DataFrame) -> list[str]:
     """Refuse a column whose values look like ids. If it is too short to tell, note it."""
     notes = []
-    # In NumPy, whose calls cost less: there may be thousands of columns.
-    filled = {column.name: column.drop_nulls().to_numpy() for column in values}
+    filled = dict(zip(values.columns, (c[~np.isnan(c)] for c in _by_column(values)), strict=True))
     amounts = {name: cells for name, cells in filled.items() if ((cells != 0) & (cells != 1)).any()}
     for name, cells in amounts.items():
         if len(cells) < 3 or (cells % 1).any():
@@ -71,7 +70,7 @@ def query_counters(table: Table, values: pl.DataFrame) -> list[str]:
 def without_total_columns(table: Table, values: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     """The columns less one that adds up the others. A "Total" that does not is refused."""
     names = pl.Series(values.columns)
-    cells = np.nan_to_num(values.to_numpy(order="fortran").T, nan=0)
+    cells = np.nan_to_num(_by_column(values))
     half = values.sum_horizontal().to_numpy() / 2
     # With one other column, or a handful of rows, a sum is as likely to be a coincidence.
     telling = len(values) >= 5 and cells.any(axis=1).sum() > 2
@@ -85,6 +84,11 @@ def without_total_columns(table: Table, values: pl.DataFrame) -> tuple[pl.DataFr
         if name in values.columns:
             raise _doubt(table, name, "may summarise the others")
     return values, notes
+
+
+def _by_column(values: pl.DataFrame) -> np.ndarray:
+    """With NaN for a blank. There may be thousands of columns, and NumPy's calls cost less."""
+    return values.to_numpy(order="fortran").T
 
 
 def _numbers_rows(table: Table, name: str, group: str | None) -> bool:

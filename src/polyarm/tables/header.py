@@ -11,6 +11,8 @@ from polyarm.tables.cells import PADDING, fold
 from polyarm.tables.grid import Grid
 from polyarm.tables.numerals import is_missing, is_numeral
 
+_TELLING_COLUMNS = 200  # enough to tell a row of names from a row of numbers
+
 
 @dataclass(frozen=True)
 class Header:
@@ -72,7 +74,7 @@ def _above_numbers(grid: Grid) -> tuple[float, Header] | None:
     """The wordiest row above the first full row of numbers, and the numbers' share below."""
     if grid.has_schema:
         return 1, Header(grid, 0)
-    rows = [Header(grid, index).names for index in range(len(grid.top))]
+    rows = [[cell.strip(PADDING) for cell in row[:_TELLING_COLUMNS]] for row in grid.top]
     cells = pl.Series(list({cell for row in rows for cell in row if cell}), dtype=pl.String)
     numerals = set(cells.filter(is_numeral(cells)))
     words = set(cells.filter(~is_missing(cells))) - numerals

@@ -51,7 +51,7 @@ def plain(cells: pl.Series) -> pl.Series | None:
     """The cells as floats, if each is missing or written as a program would print a number."""
     values = cells.cast(pl.Float64, strict=False)
     rest = cells.filter(~values.is_finite().fill_null(False))
-    return values.fill_nan(None) if is_missing(rest.unique()).all() else None
+    return values.fill_nan(None) if rest.is_empty() or is_missing(rest.unique()).all() else None
 
 
 def parse(
