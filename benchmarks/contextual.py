@@ -109,15 +109,15 @@ def catalogue(arms: int = 1000, count: int = 200) -> Iterator[list[str]]:
     return race(count, {f"{arms:,} arms with 10 features, 10 of context": own}, peers)
 
 
-def numpy_by_hand(runs: int, steps: int) -> None:
+def numpy_by_hand(runs: int, steps: int, arms: int = ARMS, features: int = FEATURES) -> None:
     """LinUCB on the `linear` problem, vectorised across runs, with rank-one updates."""
-    rng, size, run = np.random.default_rng(0), FEATURES + 1, np.arange(runs)
-    truth = rng.normal(size=(runs, ARMS, FEATURES)) / FEATURES**0.5
-    inverse = np.tile(np.eye(size), (runs, ARMS, 1, 1))
-    weight, x = np.zeros((runs, ARMS, size)), np.ones((runs, size, 1))
+    rng, size, run = np.random.default_rng(0), features + 1, np.arange(runs)
+    truth = rng.normal(size=(runs, arms, features)) / features**0.5
+    inverse = np.tile(np.eye(size), (runs, arms, 1, 1))
+    weight, x = np.zeros((runs, arms, size)), np.ones((runs, size, 1))
     for _ in range(steps):
-        x[:, 1:, 0] = rng.standard_normal((runs, FEATURES))
-        gains = (inverse.reshape(runs, -1, size) @ x).reshape(runs, ARMS, size)
+        x[:, 1:, 0] = rng.standard_normal((runs, features))
+        gains = (inverse.reshape(runs, -1, size) @ x).reshape(runs, arms, size)
         value, variance = (weight @ x)[..., 0], (gains @ x)[..., 0]
         arm = (value + np.sqrt(variance)).argmax(1)
         reward = (truth @ x[:, 1:])[run, arm, 0] + rng.standard_normal(runs)

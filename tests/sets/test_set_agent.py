@@ -1,5 +1,6 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 
 import polyarm as pa
@@ -28,6 +29,30 @@ def test_a_plan_reports_no_probability():
 def test_many_untried_arms_are_all_tried():
     agent = pa.Agent(100, f"best_set({UCB}, size=10)", seed=0)
     assert sorted(arm for _ in range(10) for arm in agent.choose().arms) == [*range(100)]
+
+
+@pytest.mark.parametrize("size", [1, 7, 150, 400])
+def test_a_large_set_has_the_best_arms_in_order(size):
+    rewards = np.random.default_rng(0).integers(60, size=400)
+    agent = pa.Agent(400, f"best_set({UCB}, size={size})", seed=0)
+    agent.observe_many(range(400), rewards)
+    arms = agent.choose().arms
+    assert len(set(arms)) == size
+    assert rewards[arms].tolist() == sorted(rewards, reverse=True)[:size]
+
+
+def test_equal_arms_have_equal_chances_of_each_place():
+    agent = pa.Agent(7, "best_set(ucb(c=0), size=3)", seed=0)
+    agent.observe_many(range(7), [1, 0, 1, 2, 1, 0, 1])
+    counts = Counter(tuple(agent.choose().arms) for _ in range(3000))
+    assert counts.keys() == {(3, a, b) for a in (0, 2, 4, 6) for b in (0, 2, 4, 6) if a != b}
+    assert_counts([*counts.values()], 3000, [1 / 12] * 12)
+
+
+def test_a_set_is_filled_past_arms_that_it_cannot_afford():
+    agent = pa.Agent(5, f"best_set({UCB}, size=3)", budget=7, costs=[5, 4, 1, 3, 1])
+    agent.observe_many(range(5), [5, 4, 3, 2, 1])
+    assert agent.choose().arms == [0, 2, 4]
 
 
 def test_waiting_sets_keep_their_contexts_as_columns_are_added():

@@ -11,6 +11,7 @@ back to `update` as those do. `turn.arm` comes back too, and is the policy's own
 import math
 
 from polyarm.kernels.compile import kernel
+from polyarm.kernels.elementary import higher
 from polyarm.kernels.record import PER_ARM, PER_LANE, Fields, Record
 from polyarm.specs.actions import Sets, Space
 
@@ -23,6 +24,8 @@ SET_TURN: Fields = {
     **PURSE,
     "place": 0,  # in the set, from 0
     "size": 0,  # `choose` writes it at place 0; if 0, `arm` is not played
+    "offers": 0,  # arms that are still on offer,
+    "dearest": 0.0,  # and at least the highest of their prices
     # `update` is also given the arm's `place`, and these.
     "cost": math.nan,  # unknown for an arm that was only observed
     "above": 0.0,  # the sum of the rewards at earlier places
@@ -63,7 +66,9 @@ def set_density(turn: Record, value: float) -> None:
 def open_set(turn: Record) -> bool:
     """Start on a set from `turn.offered`, and say whether any arm can be afforded."""
     turn.place = turn.size = 0
-    return _any_affordable(turn)
+    _withdraw_unaffordable(turn)
+    any_left: bool = turn.offers > 0
+    return any_left
 
 
 @kernel
@@ -74,14 +79,18 @@ def take(turn: Record) -> bool:
     turn.pending[arm, 0] += 1
     turn.left[0] -= turn.price[arm, 0]
     turn.place += 1
-    return turn.place < turn.size and _any_affordable(turn)
+    turn.offers -= 1
+    if turn.left[0] < turn.dearest:
+        _withdraw_unaffordable(turn)
+    more: bool = turn.place < turn.size and turn.offers > 0
+    return more
 
 
 @kernel
-def _any_affordable(turn: Record) -> bool:
-    count = 0
+def _withdraw_unaffordable(turn: Record) -> None:
+    offers, dearest = 0, 0.0
     for arm in range(turn.arms):
         stays = (turn.offered[arm, 0] != 0) & (turn.price[arm, 0] <= turn.left[0])
         turn.offered[arm, 0] = stays
-        count += stays
-    return count > 0
+        offers, dearest = offers + stays, higher(turn, dearest, turn.price[arm, 0] * stays)
+    turn.offers, turn.dearest = offers, dearest

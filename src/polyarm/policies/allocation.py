@@ -6,12 +6,15 @@ are equally good either finds a better set to replace one of them, or shows that
 """
 
 from polyarm.kernels.compile import kernel
+from polyarm.kernels.random import GOLDEN
 from polyarm.kernels.record import PER_ARM, PER_LANE, Array, Fields, Record
+from polyarm.policies.ranking import RANKING, next_best, start_ranking
 
 # The answer: play the arms marked `dear` in a share `dear_share` of rounds, and else the `cheap`.
 ALLOCATION: Fields = {
     **dict.fromkeys(["dear", "cheap", "trial", "surplus"], PER_ARM),
     "dear_share": PER_LANE,
+    **RANKING,
 }
 MOST_TRIALS = 100
 ROUNDING = 1e-12
@@ -53,24 +56,14 @@ def _try(s: Record, value: Array, cost: Array, slots: int, price: float) -> tupl
     if worthwhile > slots:
         for arm in range(s.arms):
             s.trial[arm, 0] = 0.0
-        for _ in range(slots):
-            best = highest(s.surplus, s.arms)
-            s.trial[best, 0], s.surplus[best, 0] = 1.0, 0.0
+        start_ranking(s, s.surplus, 0.0)
+        for place in range(slots):
+            s.trial[next_best(s, place, slots, GOLDEN), 0] = 1.0
     earns = costs = 0.0
     for arm in range(s.arms):
         if s.trial[arm, 0]:
             earns, costs = earns + value[arm, 0], costs + cost[arm, 0]
     return earns, costs
-
-
-@kernel
-def highest(values: Array, count: int) -> int:
-    """The first row with the highest value."""
-    best, top = 0, values[0, 0]
-    for row in range(1, count):
-        if values[row, 0] > top:
-            best, top = row, values[row, 0]
-    return best
 
 
 @kernel

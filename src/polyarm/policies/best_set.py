@@ -5,9 +5,10 @@ from typing import Annotated
 from polyarm.errors import SpecError
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.machine import InPython
-from polyarm.kernels.record import PER_ARM, Record
-from polyarm.policies.contract import Program, Setting
-from polyarm.policies.selection import on_offer, pick_best
+from polyarm.kernels.random import key_for
+from polyarm.kernels.record import Record
+from polyarm.policies.contract import TIES, Program, Setting
+from polyarm.policies.ranking import RANKING, next_best, start_ranking
 from polyarm.policies.sets import SetPolicy, Size, line_up
 from polyarm.specs.constraints import SET_RULE, Constraint, SetRule, best_allowed
 from polyarm.specs.rules import NOTHING
@@ -37,7 +38,7 @@ class BestSet(SetPolicy):
     def program(self, setting: Setting) -> Program:
         rule = self.rule or getattr(setting.space, "rule", None)
         if rule is None or self.size:
-            own = {"set_size": self.size_in(setting, self.size), "unpicked": PER_ARM}
+            own = {"set_size": self.size_in(setting, self.size), **RANKING}
             return self.planned(setting, own, _plan_highest)
         terms = self.terms(setting, rule)
         if terms.rule is None and 0 < terms.size < setting.arms:
@@ -56,12 +57,7 @@ class BestSet(SetPolicy):
 
 @kernel
 def _plan_highest(s: Record, turn: Record) -> None:
-    for arm in range(s.arms):
-        s.unpicked[arm, 0] = s.score[arm, 0] if on_offer(turn, arm, 0) else -math.inf
-    first, step = turn.arm[0], turn.step
-    while turn.size < s.set_size and s.unpicked[turn.arm[0], 0] > -math.inf:
-        line_up(s, turn, turn.arm[0])
-        s.unpicked[turn.arm[0], 0] = -math.inf
-        turn.step += 1  # so that each tie is broken afresh
-        pick_best(s.unpicked, turn, False)
-    turn.arm[0], turn.step = first, step
+    for place in range(start_ranking(s, s.score, -math.inf)):
+        line_up(s, turn, next_best(s, place, s.set_size, key_for(turn, TIES, 0)))
+        if turn.size == s.set_size:
+            break

@@ -7,11 +7,12 @@ from polyarm.errors import SpecError
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.elementary import exp
 from polyarm.kernels.machine import Step
+from polyarm.kernels.random import key_for
 from polyarm.kernels.record import PER_ARM, PER_LANE, Fields, Record
-from polyarm.policies.allocation import highest
-from polyarm.policies.contract import Policy, Program, Setting
+from polyarm.policies.contract import TIES, Policy, Program, Setting
 from polyarm.policies.defaults import as_policy
 from polyarm.policies.pacing import Pacing
+from polyarm.policies.ranking import RANKING, next_best, start_ranking
 from polyarm.policies.sets import line_up
 from polyarm.policies.ucb import UCB
 from polyarm.specs.rules import Rule
@@ -45,7 +46,7 @@ class CBwKGreedyUCB(AnySet, name="cbwk_greedy_ucb"):
     """
 
     def program(self, setting: Setting) -> Program:
-        return self.any_set(setting, {}, plan_greedily)
+        return self.any_set(setting, RANKING, plan_greedily)
 
 
 class CBwKLPUCB(AnySet, name="cbwk_lp_ucb"):
@@ -67,16 +68,17 @@ class CBwKLPUCB(AnySet, name="cbwk_lp_ucb"):
 
 @kernel
 def plan_greedily(s: Record, turn: Record) -> None:
+    money, cheapest, rounds = turn.left[0], math.inf, s.rounds_left[0]
     for arm in range(s.arms):
         s.bang[arm, 0] = s.worth[arm, 0] / s.outlay[arm, 0] if s.worth[arm, 0] > 0 else 0.0
-    money = turn.left[0]
-    for _ in range(s.arms):
-        arm = highest(s.bang, s.arms)
-        if s.bang[arm, 0] <= 0:
+        cheapest = min(cheapest, s.outlay[arm, 0])
+    for place in range(start_ranking(s, s.bang, 0.0)):
+        arm = next_best(s, place, s.arms, key_for(turn, TIES, 0))
+        cost = s.outlay[arm, 0]
+        if cost <= money and line_up(s, turn, arm):
+            money -= cost * (rounds if cost * rounds <= money else money // cost)
+        if money < cheapest:
             break
-        s.bang[arm, 0], cost = 0.0, s.outlay[arm, 0]
-        if cost <= money and line_up(s, turn, arm) and cost:
-            money -= cost * min(s.rounds_left[0], money // cost)
 
 
 @kernel
@@ -100,7 +102,7 @@ def plan_by_prices(s: Record, turn: Record) -> None:
         interest = _price(s.money_used[0], most_used, rise) / budget
         for arm in range(s.arms):
             s.bang[arm, 0] = s.worth[arm, 0] / (interest * s.outlay[arm, 0] + s.rent[arm, 0])
-        arm = highest(s.bang, s.arms)
+        arm = _highest_bang(s)
         if s.allowance[0] < 0 or s.worth[arm, 0] <= 0:
             break
         s.allowance[0] -= s.outlay[arm, 0]
@@ -114,6 +116,15 @@ def plan_by_prices(s: Record, turn: Record) -> None:
     for arm in range(s.arms):
         if s.waiting[arm, 0] and line_up(s, turn, arm):
             s.waiting[arm, 0] -= 1
+
+
+@kernel
+def _highest_bang(s: Record) -> int:
+    best, top = 0, s.bang[0, 0]
+    for arm in range(1, s.arms):
+        if s.bang[arm, 0] > top:
+            best, top = arm, s.bang[arm, 0]
+    return best
 
 
 @kernel

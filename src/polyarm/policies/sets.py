@@ -130,6 +130,6 @@ def line_up(s: Record, turn: Record, arm: int) -> bool:
 def _deal(s: Record, turn: Record) -> None:
     if turn.size:
         turn.arm[0] = s.lineup[turn.place, 0]
-    if turn.explain:  # the chance of a whole plan is not known
+    if turn.explain and not turn.place:  # the chance of a whole plan is not known
         for arm in range(s.arms):
             turn.chances[arm, 0] = math.nan
