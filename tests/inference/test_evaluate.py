@@ -113,7 +113,7 @@ def test_a_context_narrows_the_doubly_robust_interval():
     log = with_context()
     blind, told = (
         by_estimator(pa.evaluate(log, choices="best", context=context))
-        for context in (None, ["x", "plan"])
+        for context in (None, ["x", "PL*"])
     )
     truth = 0.75 + 3 * (log["plan"] == "paid").mean()
     assert told["dr"]["value"] == pytest.approx(truth, abs=0.015)

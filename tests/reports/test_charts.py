@@ -9,6 +9,7 @@ import pytest
 
 from polyarm.errors import InputError
 from polyarm.reports import binning, images, theme
+from polyarm.reports.agent_charts import belief_chart
 from polyarm.reports.comparison.charts import chart
 from tests.reports.examples import POLICIES, compare
 
@@ -140,6 +141,15 @@ def test_groups_and_costs_are_named():
     assert "Mean cost" in text
     assert "reward" not in text.lower()
     assert records(findings, "pulls")[0]["x"] == ["cheap", "dear"]
+
+
+def test_a_feature_with_no_name_is_called_a_feature():
+    belief = pl.DataFrame({"feature.0": [0, 1]}).with_columns(
+        **dict.fromkeys(["rewards", "average", "mean", "low", "high"], 1)
+    )
+    assert belief_chart("gp_ucb", belief).to_dict()["layer"][0]["encoding"]["x"]["title"] == [
+        "Feature 0"
+    ]
 
 
 def test_names_stay_text(awkward):

@@ -149,7 +149,7 @@ class Analysis(Shown):
         moments = pl.DataFrame({"trials": trials.sum(axis=1).astype(np.int64)})
         if self._log.time is not None:
             moments = moments.with_columns(time=self._log.time.gather(ends - 1))
-        recent, names = np.diff(trials, axis=0, prepend=0), self._arms.gather(arms).to_frame()
+        recent, names = np.diff(trials, axis=0, prepend=0), self._arms.gather([*arms]).to_frame()
         return moments.join(names, how="cross", maintain_order="left_right").with_columns(
             pl.Series("share", (recent[:, arms] / recent.sum(axis=1, keepdims=True)).ravel()),
             *_columns(means, "mean", ""),

@@ -57,7 +57,9 @@ def train(
 
     notes = [*cases.log.notes, *contexts.doubts]
     if rewards is not cases.log.reward:
-        notes.append(f"{policy} takes rewards from 0 to 1, so it learned 1 − cost. Go on so.")
+        notes.append(
+            f"{policy} takes rewards from 0 to 1, so it learned 1 − cost. Keep giving it that."
+        )
     if layout.context and not described:
         notes.append(f"{policy} does not choose by the context, so that was left out.")
     if tell:

@@ -28,9 +28,10 @@ def lines_with_bands(
         dotted: The series that have a dot at each point.
     """
     labels = ["\n".join(theme.wrapped(name, theme.LINE_LETTERS - 4)) for name in series]
-    # A record a series, unpacked when drawn: small, and under Altair's limit on rows.
+    # A record a series, unpacked when drawn: small, and under Altair's limit on rows. Altair
+    # copies every list at each step of building a chart, but leaves tuples alone.
     records = [
-        {"series": label, "position": position, **points.select(_COLUMNS).to_dict(as_series=False)}
+        {"series": label, "position": position, **{c: tuple(points[c].to_list()) for c in _COLUMNS}}
         for position, (label, points) in enumerate(zip(labels, series.values(), strict=True))
     ]
     styles = [(theme.colour(i), theme.dash(i)) for i in positions or range(len(labels) - yardstick)]

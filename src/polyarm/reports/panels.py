@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import altair as alt
 
 from polyarm.errors import InputError, suggest
 from polyarm.reports import images, theme
 
-_OWN_LEGENDS: dict[str, Any] = {"color": "independent", "strokeDash": "independent"}
+_OWN_LEGENDS = alt.Resolve(scale={"color": "independent", "strokeDash": "independent"})
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,12 @@ def pick(
 
 def overview(columns: Sequence[Sequence[Panel]], title: alt.Title) -> alt.TopLevelMixin:
     stacks = [
-        alt.VConcatChart(vconcat=[panel.titled() for panel in column], spacing=28)
+        alt.VConcatChart(
+            vconcat=[panel.titled() for panel in column], spacing=28, resolve=_OWN_LEGENDS
+        )
         for column in columns
         if column
     ]
-    stacks = [stack.resolve_scale(**_OWN_LEGENDS) for stack in stacks]
-    whole = alt.HConcatChart(hconcat=stacks, title=title, spacing=48)
-    return theme.styled(whole.resolve_scale(**_OWN_LEGENDS))
+    return theme.styled(
+        alt.HConcatChart(hconcat=stacks, title=title, spacing=48, resolve=_OWN_LEGENDS)
+    )

@@ -56,9 +56,8 @@ def page_title(name: str, *sentences: str) -> alt.Title:
 
 
 def styled(chart: alt.LayerChart | alt.HConcatChart | alt.VConcatChart) -> alt.TopLevelMixin:
-    """A finished chart in the house style. It can no longer be put inside another."""
-    whole = chart.copy(deep=False)
-    whole["config"] = {
+    """Give a finished chart the house style. It can then no longer be put inside another."""
+    chart["config"] = {
         "font": "Helvetica, Arial, Liberation Sans, sans-serif",
         "background": "white",
         "padding": 8,
@@ -104,4 +103,4 @@ def styled(chart: alt.LayerChart | alt.HConcatChart | alt.VConcatChart) -> alt.T
             "symbolType": "stroke",
         },
     }
-    return whole
+    return chart

@@ -29,7 +29,7 @@ class Pair(NamedTuple):
 
 
 class Runner:
-    """Checks every pair as it is made, so that a mistake is found before anything runs."""
+    """Pairs each setting with each problem up front, so that mistakes are found before any run."""
 
     def __init__(self, study: Study, executor: Executor | None, threads: int | None) -> None:
         self._study, self._executor, self._threads = study, executor, threads

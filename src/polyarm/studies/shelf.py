@@ -11,7 +11,7 @@ from polyarm.studies.keys import digest, engine_key
 
 
 class Shelf:
-    """With no folder, nothing is kept for a later run."""
+    """Holds a study's finished pieces. With no folder, nothing is kept for a later run."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder and folder / "pieces"

@@ -119,7 +119,7 @@ def _with_arms(log: Log, met: list[str], given: Iterable[Arm] | int | None) -> L
     if (found := match_arms(met, arms)).min() < 0:
         stray = met[found.argmin()]
         hint = suggest(stray, arms.texts[:10_000])
-        raise TableError(f"{log.name} has an arm {stray!r} that arms= (--arms) has not. {hint}")
+        raise TableError(f"{log.name} has an arm {stray!r} that arms= (--arms) lacks. {hint}")
     names = dict(enumerate(arms.texts)) | dict(zip(found.tolist(), met, strict=True))
     return replace(log, arms=[*names.values()], arm=found[log.arm])
 

@@ -51,10 +51,13 @@ class Layout:
         known, found = set(map(fold, table.columns)), []
         for text in self.context or ():
             for name in [text] if fold(text) in known else text.split(","):
-                matches = [] if fold(name) in known else [c for c in free if fnmatchcase(c, name)]
+                matches = [c for c in free if fnmatchcase(c.casefold(), name.casefold())]
+                matches = [] if fold(name) in known else matches
                 found += matches or [table.column(name).name]
         if clash := taken.intersection(found):
-            raise TableError(f"{table.name}: {min(clash)!r} has a role, so it cannot be context.")
+            raise TableError(
+                f"{table.name}: {min(clash)!r} is named for another use, so it cannot be context."
+            )
         return [*dict.fromkeys(found)]
 
 

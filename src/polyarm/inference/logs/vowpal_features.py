@@ -21,8 +21,8 @@ def read_features(log: str, lines: list[Written]) -> pl.DataFrame:
 
     space, scale, name, given = map(pl.col, ("space", "scale", "name", "given"))
     text = pl.Series([text for _, text in lines], dtype=pl.String)
-    sections = text.str.replace_many(["\t", "\n"], [" ", " "]).str.split("|")
-    sections = sections.to_frame("section").with_row_index("row").explode("section")
+    parts = text.str.replace_many(["\t", "\n"], [" ", " "]).str.split("|")
+    sections = parts.to_frame("section").with_row_index("row").explode("section")
     sections = sections.select("row", _split(pl.col("section"), " ", "head", "words"))
     sections = sections.with_columns(_split(pl.col("head"), ":", "space", "scale")).with_columns(
         prefix=pl.when(head="").then(pl.lit("")).otherwise(space + "."),

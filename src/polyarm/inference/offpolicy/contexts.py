@@ -17,7 +17,7 @@ from polyarm.specs.columns import CONTEXT_PREFIX, category
 
 
 class Contexts:
-    """They are read once, however many policies ask. New agents call the log's arms `names`."""
+    """Read once, however many policies ask. `names` are what new agents call the log's arms."""
 
     def __init__(self, cases: Cases, names: Sequence[Arm] | None = None) -> None:
         self.cases, self._names = cases, [*(names or cases.log.arms)]

@@ -49,8 +49,8 @@ class Evaluation(Shown):
         if self._arms == 1:
             notes.append("The log has one arm. If there are others, list them in arms= (--arms).")
         for policy, support, _, own in self._found:
-            if support.silence:
-                notes.append(f"The log cannot tell what {policy} would earn: {support.silence}.")
+            if support.objection:
+                notes.append(f"The log cannot tell what {policy} would earn: {support.objection}.")
             elif support.caution:
                 notes.append(f"{policy}: {support.caution}.")
             notes += own
@@ -77,7 +77,7 @@ class Evaluation(Shown):
 
     def _told(self, assessment: Assessment, estimate: Estimate) -> Estimate:
         support = assessment.support
-        if support.silence:
+        if support.objection:
             return Estimate(math.nan, math.nan, math.nan)
         if support.excess or (support.thin and not self._rewards.bounded):
             return Estimate(estimate.value, math.nan, math.nan)

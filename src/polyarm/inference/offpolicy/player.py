@@ -1,4 +1,4 @@
-"""An agent that is led through a log in bulk."""
+"""An agent that chooses or learns on many rows of a log in one call."""
 
 import copy
 from collections.abc import Callable
@@ -31,7 +31,7 @@ def reads_context(policy: Policy) -> bool:
 
 
 class Player:
-    """It has room for every context in the log.
+    """An agent with room for every context in a log, and the loops that show it those rows.
 
     Attributes:
         places: Where each of the log's arms stands among the agent's, or −1.

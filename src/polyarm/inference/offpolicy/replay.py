@@ -72,11 +72,9 @@ def replay(
     # The runs share their rows, so together they are trusted little more than one.
     low, high = value - math.hypot(value - low, between), value + math.hypot(high - value, between)
     estimate = rewards.settled(value, low, high, support.gap)
-    note = (
-        f"{policy}: the mean of {count} replays from scratch, in which an effective row is a step."
-    )
+    note = f"{policy} was replayed from scratch {count} times, for about {size.mean():,.0f} steps."
     return Assessment(
-        str(policy), support, {"replay": estimate}, () if support.silence else (note,)
+        str(policy), support, {"replay": estimate}, () if support.objection else (note,)
     )
 
 

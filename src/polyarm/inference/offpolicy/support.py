@@ -46,7 +46,7 @@ class Support(NamedTuple):
         return self.effective_size < FEWEST_ROWS
 
     @property
-    def silence(self) -> str | None:
+    def objection(self) -> str | None:
         """Why the log cannot tell, if it cannot."""
         if not self.mean_weight:
             return "no row has a choice that it would have made"

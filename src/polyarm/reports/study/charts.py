@@ -39,7 +39,7 @@ def _parameter_study(scores: Scores, problem: str) -> alt.LayerChart:
     shown = scores.best_on(problem)["family"].head(_MOST_FAMILIES)
     rows = scores.results.filter(pl.col("family").is_in(shown.implode()), problem=problem)
     values = rows["value"].drop_nulls().unique().sort()
-    ends = pl.DataFrame({"x": [values[0], values[-1]] if len(values) else [0.0]})
+    ends = pl.DataFrame({"x": [values[0], values[-1]] if len(values) else [0.0, 1.0]})
     series, positions, dotted = {}, [], []
     for (family, parameter), own in rows.group_by("family", "parameter", maintain_order=True):
         points = _points(own)
