@@ -56,6 +56,11 @@ def _keep_rolled(builder: Any) -> None:
     builder.call(marker, [], attrs=("convergent",))
 
 
+def _llvm(builder: Any, name: str, *vectors: Any) -> Any:
+    kind, name = ir.FunctionType(_PACKED, [_PACKED] * len(vectors)), f"llvm.{name}.v{WIDTH}f64"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), vectors)
+
+
 def _holds_floats_in_line(array: Any) -> bool:
     if not isinstance(array, ArrayType) or array.dtype != types.float64:
         return False
@@ -80,6 +85,8 @@ def store(_context: Any, array: Any, row: Any, vector: Any) -> Any:
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         base, row, vector = arguments
         _keep_rolled(builder)
+        # Hidden from LLVM, which would turn a short loop that stores zeros into a call to memset.
+        vector = _llvm(builder, "arithmetic.fence", vector)
         tagged(builder.store(vector, _address(builder, base, row), align=8), array)
         return context.get_dummy_value()
 
@@ -131,11 +138,8 @@ def add_product(_context: Any, sums: Any, a: Any, b: Any) -> Any:
     """sums + a·b, in one instruction where the processor has one."""
 
     def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        kind, name = ir.FunctionType(_PACKED, [_PACKED] * 3), f"llvm.fmuladd.v{WIDTH}f64"
         sums, a, b = arguments
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, name), [a, b, sums]
-        )
+        return _llvm(builder, "fmuladd", a, b, sums)
 
     return _VECTOR(_VECTOR, _VECTOR, _VECTOR), build
 

@@ -58,15 +58,16 @@ def start(s: Record, turn: Record) -> None:
 @kernel
 def choose(s: Record, turn: Record) -> None:
     _enter_box(s)
-    cell, depth, key = 0, 0, key_for(turn, TIES, 0)
+    cell, dimension, density, key = 0, 0, 1.0, key_for(turn, TIES, 0)
     while s.lower[cell, 0]:
         lower, upper = s.bound[s.lower[cell, 0], 0], s.bound[s.lower[cell, 0] + 1, 0]
-        up = uniform(fork(key, depth)) < 0.5 if lower == upper else upper > lower
-        cell, depth = _enter_half(s, cell, depth % s.dimensions, up), depth + 1
+        up = uniform(fork(key, cell)) < 0.5 if lower == upper else upper > lower
+        density *= 1.0 if lower == upper else 2.0  # half the volume, and on a tie half the chance
+        cell, dimension = _enter_half(s, cell, dimension, up)
     for dimension in range(s.dimensions):
         share = s.corner[dimension, 0] + s.side[dimension, 0] * draw_share(turn, dimension)
         place_point(s, turn, dimension, share)
-    set_density(turn, _chance_of(s, cell) * 2.0**depth / s.box_volume)
+    set_density(turn, density / s.box_volume)
 
 
 @kernel
@@ -76,21 +77,11 @@ def _enter_box(s: Record) -> None:
 
 
 @kernel
-def _enter_half(s: Record, cell: int, dimension: int, up: bool) -> int:
+def _enter_half(s: Record, cell: int, dimension: int, up: bool) -> tuple[int, int]:
+    """Gives that half, and the dimension along which it is halved in turn."""
     s.side[dimension, 0] /= 2
     s.corner[dimension, 0] += up * s.side[dimension, 0]
-    half: int = s.lower[cell, 0] + up
-    return half
-
-
-@kernel
-def _chance_of(s: Record, cell: int) -> float:
-    """Each tie on the way to a chosen leaf halves it."""
-    chance = 1.0
-    while cell:
-        cell = s.parent[cell, 0]
-        chance /= 1 + (s.bound[s.lower[cell, 0], 0] == s.bound[s.lower[cell, 0] + 1, 0])
-    return chance
+    return s.lower[cell, 0] + up, dimension + 1 if dimension + 1 < s.dimensions else 0
 
 
 @kernel
@@ -100,12 +91,12 @@ def update(s: Record, turn: Record) -> None:
     reward = turn.reward[0]
     s.lowest[0], s.highest[0] = min(s.lowest[0], reward), max(s.highest[0], reward)
     _enter_box(s)
-    cell = depth = 0
+    cell = along = depth = 0
     while s.lower[cell, 0]:
         _count(s, cell, reward)
-        along = depth % s.dimensions
         up = share_of(s, turn, along) >= s.corner[along, 0] + s.side[along, 0] / 2
-        cell, depth = _enter_half(s, cell, along, up), depth + 1
+        cell, along = _enter_half(s, cell, along, up)
+        depth += 1
     s.repeats[0] += s.count[cell, 0] > 0
     s.scatter[0] += _count(s, cell, reward)
 

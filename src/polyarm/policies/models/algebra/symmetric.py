@@ -5,10 +5,10 @@ from polyarm.kernels.record import Array
 from polyarm.kernels.vectors import WIDTH, add_product, load, repeated, store, total
 from polyarm.policies.models.algebra.triangles import (
     PANEL,
-    add_products,
     add_transposed,
     along,
     apply,
+    combined,
     entry,
     four_factors,
     four_rows,
@@ -26,13 +26,13 @@ def multiply(out: Array, m: Array, at: int, x: Array, size: int) -> None:
 @kernel
 def quadratic(m: Array, at: int, x: Array, x_at: int, size: int) -> float:
     """xᵀMx"""
-    zero = below = on = repeated(0.0)
+    below = on = repeated(0.0)
     for row in range(0, size, PANEL):
         first, last, factors = at + row_start(row), row & -WIDTH, four_factors(x, x_at + row, 1)
         for k in range(0, last, WIDTH):
-            rows = add_products(zero, factors, four_rows(m, first + PANEL * k))
+            rows = combined(factors, four_rows(m, first + PANEL * k))
             below = add_product(below, rows, load(x, x_at + k))
-        rows = add_products(zero, factors, four_rows(m, first + PANEL * last))
+        rows = combined(factors, four_rows(m, first + PANEL * last))
         on = add_product(on, rows, load(x, x_at + last))
     return total(below + below + on)
 
@@ -76,4 +76,4 @@ def add_squares(m: Array, at: int, xs: Array, xs_at: int, size: int) -> None:
             for i in range(PANEL):
                 item = at + row_start(row) + PANEL * k + WIDTH * i
                 factors = four_factors(xs, xs_at + along(row) + i, WIDTH)
-                store(m, item, add_products(load(m, item), factors, parts))
+                store(m, item, load(m, item) + combined(factors, parts))

@@ -49,9 +49,8 @@ def four_factors(x: Array, at: int, step: int) -> Four:
 
 
 @kernel
-def add_products(sums: Vector, a: Four, b: Four) -> Vector:
-    sums = add_product(add_product(sums, a[0], b[0]), a[1], b[1])
-    return add_product(add_product(sums, a[2], b[2]), a[3], b[3])
+def combined(a: Four, b: Four) -> Vector:
+    return add_product(add_product(add_product(a[0] * b[0], a[1], b[1]), a[2], b[2]), a[3], b[3])
 
 
 @kernel
@@ -99,4 +98,4 @@ def add_transposed(out: Array, m: Array, at: int, x: Array, size: int, diagonal:
     for row in range(0, size, PANEL):
         first, factors = at + row_start(row), four_factors(x, row, 1)
         for k in range(0, (row & -WIDTH) + diagonal, WIDTH):
-            store(out, k, add_products(load(out, k), factors, four_rows(m, first + PANEL * k)))
+            store(out, k, load(out, k) + combined(factors, four_rows(m, first + PANEL * k)))

@@ -78,7 +78,10 @@ def _scores(s: Record, row: int, x: float) -> tuple[float, float]:
         return 0.0, 0.0
     z = min(max((x - s.z_centre[row, 0]) * s.per_spread[row, 0], -FARTHEST_Z), FARTHEST_Z)
     tie = 1e-9 / s.per_spread[row, 0]  # so that a change of units, which rounds, breaks none
-    rank = (_below(s, row, x - tie) + _below(s, row, x + tie)) / s.sampled[row, 0] - 1
+    below = through = _below(s, row, x - tie)
+    if s.sample[row * SAMPLE + min(below, SAMPLE - 1), 0] < x + tie:
+        through = _below(s, row, x + tie)
+    rank = (below + through) / s.sampled[row, 0] - 1
     return z, (1 - RANK_SHARE) * z + RANK_SHARE * math.sqrt(3) * rank
 
 
