@@ -87,7 +87,9 @@ def served(count: int, _: Path):
 
 
 def in_states(count: int, _: Path):
-    agent, visitors = pa.Agent(ARMS, "per_state(thompson)", seed=0), live.visitors(count)
+    """With no probabilities, as the version by hand has none."""
+    agent = pa.Agent(ARMS, "per_state(thompson)", seed=0, probabilities=False)
+    visitors = live.visitors(count)
     return lambda: [agent.update(agent.choose(each), each["new"]) for each in visitors]
 
 

@@ -77,7 +77,8 @@ def _scores(s: Record, row: int, x: float) -> tuple[float, float]:
     if not s.per_spread[row, 0]:
         return 0.0, 0.0
     z = min(max((x - s.z_centre[row, 0]) * s.per_spread[row, 0], -FARTHEST_Z), FARTHEST_Z)
-    tie = 1e-9 / s.per_spread[row, 0]  # so that a change of units, which rounds, breaks none
+    # Values this close are equal, so that a change of units, which rounds, breaks no tie.
+    tie = 1e-9 / s.per_spread[row, 0] + 1e-15 * abs(x)
     below = through = _below(s, row, x - tie)
     if s.sample[row * SAMPLE + min(below, SAMPLE - 1), 0] < x + tie:
         through = _below(s, row, x + tie)
