@@ -4,15 +4,14 @@ import numba
 import numpy as np
 from numpy.testing import assert_allclose
 
-from polyarm.kernels.elementary import cos_sin, exp, log
+from polyarm.kernels.elementary import exp, log
 
 
 @numba.njit
 def apply(xs):
-    out = np.empty((4, len(xs)))
+    out = np.empty((2, len(xs)))
     for at, x in enumerate(xs):
         out[0, at], out[1, at] = log(x), exp(x)
-        out[2, at], out[3, at] = cos_sin(x)
     return out
 
 
@@ -31,9 +30,3 @@ def test_exp():
 
 def test_exp_is_exact_at_zero_and_vanishes_far_below():
     assert apply(np.array([0, -700.1, -1e5, -1e300, -np.inf]))[1].tolist() == [1, 0, 0, 0, 0]
-
-
-def test_cos_sin():
-    xs = np.linspace(-0.5, 0.5, 100_001)
-    expected = np.cos(xs * np.pi / 2), np.sin(xs * np.pi / 2)
-    assert_allclose(apply(xs)[2:], expected, rtol=0, atol=1e-14)

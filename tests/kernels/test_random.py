@@ -3,11 +3,13 @@
 import numba
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 from scipy import stats
 
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.machine import Machine
-from polyarm.kernels.random import fill_normal, fork, normal_pair, student_t, uniform
+from polyarm.kernels.normal import fill_normal, normal_pair, student_t
+from polyarm.kernels.random import fork, uniform
 from polyarm.kernels.record import PER_ARM, Lanes, Record
 from tests.by_hand import run_step
 from tests.sampling import assert_follows, assert_independent
@@ -61,6 +63,16 @@ def test_extreme_bits_give_finite_draws():
     assert 1 - 1e-15 < u[1] < 1
     assert 7.5 < np.hypot(x[0], y[0]) < 8
     assert np.isfinite([x, y, t]).all()
+
+
+def test_normal_pair_is_box_muller_to_single_precision(bits):
+    bits = np.concatenate([bits, bits >> np.uint64(20), EXTREMES])  # with the far tails
+    _, x, y, _ = draw(bits, 1.0)
+    u = np.float32(((bits >> np.uint64(24)) + 0.5) / 2**40).astype(float)
+    angle = ((((bits & np.uint64(0xFFFFFF)) >> np.uint64(2)) + 0.5) / 2**22 - 0.5) * np.pi / 2
+    east = np.where(bits & np.uint64(1), -1, 1) * np.cos(angle)
+    pair = np.where(bits & np.uint64(2), [np.sin(angle), east], [east, np.sin(angle)])
+    assert_allclose([x, y], np.sqrt(-2 * np.log(u)) * pair, rtol=4e-7)
 
 
 def test_normal_pair(bits):

@@ -1,23 +1,25 @@
 """Beta draws as a ratio of two gamma draws, by Marsaglia and Tsang's method (2000).
 
-For a shape of at least 1, let r = √(shape − 1/3). A normal x proposes (r + x/3)³/r. It is kept
-with chance exp(−3r²·R), where y = x/3r and R = ∫₀ʸ s³/(1 + s) ds ≤ y⁴/(4·min(1, 1 + y)). That
-bound keeps nearly every proposal without a logarithm. A pair is kept, or proposed again, together.
+For a shape of at least 1, let d = shape − 1/3. A normal x proposes d(1 + t)³, with t = x/3√d. It is
+kept with chance exp(−3d·R), where R = ∫₀ᵗ s³/(1 + s) ds ≤ t⁴/(4·min(1, 1 + t)). That bound keeps
+nearly every proposal without a logarithm. A pair is kept, or proposed again, together.
 """
 
-import math
-
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.elementary import exp, log
-from polyarm.kernels.random import Key, fork, fraction, key_for, normal_pair, nth_key, uniform
+from polyarm.kernels.normal import ONE, ZERO, Single, normal_pair, normal_pairs
+from polyarm.kernels.random import Key, fork, key_for, uniform
 from polyarm.kernels.record import Array, Record
-from polyarm.kernels.record_type import stack
+from polyarm.kernels.record_type import scratch, stack
 
 REFUSED = -1.0
-VECTOR = 8
-ROOM = 256  # for refused draws, which are done again together; above any number of lanes
+VECTOR = 4
+WORD = 64  # cells that are looked over together, a bit for each
+ROOM = 256  # for refused draws, which are done again together
+SPREADER = np.uint32(0x9E3779B9)  # 2³²/φ: its multiples fill an interval most evenly
 
 
 @kernel
@@ -25,7 +27,8 @@ def beta(a: float, b: float, key: Key) -> float:
     """A draw from Beta(a, b), for any positive shapes."""
     share = REFUSED
     while share == REFUSED:
-        share, key = _attempt(a + (a < 1), b + (b < 1), key), _next_key(key)
+        key = fork(key, 0)
+        share = _attempt(a + (a < 1), b + (b < 1), key)
     if a >= 1 and b >= 1:
         return share
     return _share(share * _lowering(a, fork(key, 0)), (1 - share) * _lowering(b, fork(key, 1)))
@@ -35,17 +38,38 @@ def beta(a: float, b: float, key: Key) -> float:
 def fill_beta(out: Array, a: Array, b: Array, record: Record, purpose: int) -> None:
     """A `beta` draw for each arm and lane, in vectors, with shapes from `a` and `b`."""
     for arm in range(record.arms):
-        for lane in range(record.lanes):
-            key = nth_key(key_for(record, purpose, lane), 2 * arm)
-            out[arm, lane] = _quick_attempt(a[arm, lane], b[arm, lane], key)
-    cells, count = stack(np.int64, ROOM), 0
-    for arm in range(record.arms):
-        for lane in range(record.lanes):
-            cells[count] = arm * record.lanes + lane
-            count += out[arm, lane] == REFUSED
-        if count > ROOM - VECTOR - record.lanes or arm == record.arms - 1:
+        _first_attempt(out, a, b, record, purpose, arm)
+    # Rows lie end to end, so `[0, cell]` reaches every cell.
+    cells, count, size = stack(np.int64, ROOM), 0, record.arms * record.lanes
+    for first in range(0, size, WORD):
+        refused = 0
+        for at in range(min(WORD, size - first)):
+            refused |= np.int64(out[0, first + at] == REFUSED) << at
+        while refused:
+            cells[count] = first + trailing_zeros(refused)
+            count, refused = count + 1, refused & (refused - 1)
+        if count > ROOM - VECTOR - WORD or first + WORD >= size:
             _finish(out, a, b, record, purpose, cells, count)
             count = 0
+
+
+@kernel
+def _first_attempt(out: Array, a: Array, b: Array, record: Record, purpose: int, arm: int) -> None:
+    """What `_attempt` gives in each lane, but for a few draws that the bound alone cannot keep."""
+    bits, low = scratch(record, Key(0)), scratch(record, np.uint32(0))
+    x, y = scratch(record, ZERO), scratch(record, ZERO)
+    rough_a, rough_b = scratch(record, ZERO), scratch(record, ZERO)
+    for lane in range(record.lanes):
+        bits[lane] = low[lane] = fork(key_for(record, purpose, lane), arm)
+        rough_a[lane], rough_b[lane] = a[arm, lane], b[arm, lane]
+    normal_pairs(x, y, bits, record)
+    for lane in range(record.lanes):
+        s, t = _stretch(rough_a[lane], x[lane]), _stretch(rough_b[lane], y[lane])
+        x[lane], y[lane] = s if _surely_kept(x[lane], s, y[lane], t, _test(low[lane])) else -ONE, t
+    for lane in range(record.lanes):
+        share = _share(_gamma(a[arm, lane], x[lane]), _gamma(b[arm, lane], y[lane]))
+        kept = (x[lane] > -ONE) & (min(a[arm, lane], b[arm, lane]) >= 1)
+        out[arm, lane] = share if kept else REFUSED
 
 
 @kernel
@@ -57,7 +81,7 @@ def _finish(
     keys, shares, count = stack(np.uint64, ROOM), stack(np.float64, ROOM), 0
     for at in range(listed):
         arm, lane = divmod(cells[at], record.lanes)
-        key = nth_key(key_for(record, purpose, lane), 2 * arm)
+        key = fork(key_for(record, purpose, lane), arm)
         if min(a[arm, lane], b[arm, lane]) < 1:
             out[arm, lane] = beta(a[arm, lane], b[arm, lane], key)
         else:
@@ -71,47 +95,38 @@ def _finish(
             shares[at] = _attempt(shape_a[at], shape_b[at], keys[at])
         listed, count = count, 0
         for at in range(listed):
-            out[divmod(cells[at], record.lanes)] = shares[at]
-            cells[count], keys[count] = cells[at], _next_key(keys[at])
+            out[0, cells[at]] = shares[at]
+            cells[count], keys[count] = cells[at], fork(keys[at], 0)
             shape_a[count], shape_b[count] = shape_a[at], shape_b[at]
             count += shares[at] == REFUSED
 
 
 @kernel
-def _quick_attempt(a: float, b: float, key: Key) -> float:
-    """What `_attempt` gives, but for a few draws that the bound alone cannot keep."""
-    share, first, second = _propose(a, b, key)
-    kept = (a >= 1) & (b >= 1) & _surely_kept(*first) & _surely_kept(*second)
-    return share if kept else REFUSED
+def _attempt(a: float, b: float, bits: Key) -> float:
+    first, second = normal_pair(bits)
+    x, y, u = Single(first), Single(second), _test(np.uint32(bits))
+    s, t = _stretch(Single(a), x), _stretch(Single(b), y)
+    chance = exp(_log_chance(a, s) + _log_chance(b, t))
+    kept = _surely_kept(x, s, y, t, u) | ((min(s, t) > -ONE) & (1.0 - u < chance))
+    return _share(_gamma(a, s), _gamma(b, t)) if kept else REFUSED
 
 
 @kernel
-def _attempt(a: float, b: float, key: Key) -> float:
-    share, first, second = _propose(a, b, key)
-    return share if _kept(*first) & _kept(*second) else REFUSED
-
-
-Proposal = tuple[float, float, float]  # r, x and the uniform draw that tests them
+def _test(bits: np.uint32) -> Single:
+    """The uniform draw that tests a pair. With their angle it makes a lattice of 2³² points."""
+    return Single(np.int32(np.uint32(bits * SPREADER) >> 1)) * Single(2.0**-31)
 
 
 @kernel
-def _propose(a: float, b: float, key: Key) -> tuple[float, Proposal, Proposal]:
-    x, y = normal_pair(fork(key, 0))
-    u, v = fraction(fork(key, 1), 0, 32), fraction(fork(key, 1), 32, 32)
-    root_a, root_b = math.sqrt(a - 1 / 3), math.sqrt(b - 1 / 3)
-    share = _share(_cube(root_a, x) * root_b, _cube(root_b, y) * root_a)
-    return share, (root_a, x, u), (root_b, y, v)
+def _stretch(shape: Single, x: Single) -> Single:
+    """t. It is small where the shape is large, so single precision is enough at any shape."""
+    return x / np.sqrt(Single(9) * shape - Single(3))
 
 
 @kernel
-def _next_key(key: Key) -> Key:
-    return fork(~key, 0)  # far from the keys of neighbouring arms
-
-
-@kernel
-def _cube(root: float, x: float) -> float:
-    side = root + x * (1 / 3)
-    return side * side * side
+def _gamma(shape: float, t: Single) -> float:
+    side = 1.0 + np.float64(t)
+    return (shape - 1 / 3) * side * (side * side)
 
 
 @kernel
@@ -120,16 +135,23 @@ def _share(a: float, b: float) -> float:
 
 
 @kernel
-def _surely_kept(root: float, x: float, u: float) -> bool:
-    return 108.0 * u * root * (root + (x if x < 0 else 0.0) * (1 / 3)) > (x * x) * (x * x)
+def _surely_kept(x: Single, s: Single, y: Single, t: Single, u: Single) -> bool:
+    """Whether `u` exceeds both bounds together, with their divisors multiplied out."""
+    first, second = _divisor(s), _divisor(t)
+    return Single(12) * u * first * second > (x * s) * (x * s) * second + (y * t) * (y * t) * first
 
 
 @kernel
-def _kept(root: float, x: float, u: float) -> bool:
-    d = root * root
-    v = _cube(root, x) / (d * root)
-    chance = exp(0.5 * x * x + d * (1.0 - v + log(v)))
-    return _surely_kept(root, x, u) | ((v > 0) & (1.0 - u < chance))
+def _divisor(t: Single) -> Single:
+    below = t if t < ZERO else ZERO
+    return ONE + (below if below > -ONE else -ONE)
+
+
+@kernel
+def _log_chance(shape: float, stretch: Single) -> float:
+    """−3d·R."""
+    t = np.float64(stretch)
+    return (3 * shape - 1) * (log(1 + t) - t + t * t * (1 / 2 - t * (1 / 3)))
 
 
 @kernel

@@ -27,18 +27,13 @@ ATANH = (0.6666666666666208, 0.40000000011206505, 0.2857142413832416, 0.22222862
 EXP = (1.0, 1.0, 0.5, 0.16666666666648303, 0.041666666666651364, 0.008333333353717156,
        0.0013888888905871347, 0.0001984120875699232, 2.4801536409064087e-05,
        2.7625102005388108e-06, 2.761379555451986e-07)
-# sin(πx/2)/x and cos(πx/2) in x², for |x| ≤ 1/2
-SINE = (1.57079632679489, -0.645964097504309, 0.07969262615574603, -0.004681752591458209,
-        0.00016042926504495616, -3.556386260704784e-06)
-COSINE = (1.0, -1.2337005501361513, 0.25366950789986475, -0.02086348073494657,
-          0.000919259950041661, -2.520013526428479e-05, 4.6552961874867623e-07)
 # fmt: on
 
 
 def _llvm(builder: Any, name: str, *operands: Any) -> Any:
-    double = ir.DoubleType()
-    signature = ir.FunctionType(double, [double] * len(operands))
-    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.f64")
+    kind = operands[0].type
+    signature, name = ir.FunctionType(kind, [kind] * len(operands)), f"{name}.{kind.intrinsic_name}"
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}")
     return builder.call(function, operands)
 
 
@@ -64,15 +59,18 @@ def higher(_context: Any, record: Any, top: Any, x: Any) -> Any:
 
 @intrinsic
 def polynomial(_context: Any, x: Any, coefficients: Any) -> Any:
-    """Horner's rule, unrolled."""
+    """In the precision of `x`, by Estrin's scheme, whose chain of steps is the shortest."""
 
-    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        *lower, total = cgutils.unpack_tuple(builder, arguments[1])
-        for coefficient in reversed(lower):
-            total = _llvm(builder, "fmuladd", total, arguments[0], coefficient)
-        return total
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        power, given = arguments[0], cgutils.unpack_tuple(builder, arguments[1])
+        terms = [context.cast(builder, each, types.float64, x) for each in given]
+        while len(terms) > 1:
+            pairs = zip(terms[1::2], terms[::2], strict=False)
+            joined = [_llvm(builder, "fmuladd", power, high, low) for high, low in pairs]
+            terms, power = joined + terms[2 * len(joined) :], builder.fmul(power, power)
+        return terms[0]
 
-    return types.float64(types.float64, coefficients), build
+    return x(x, coefficients), build
 
 
 @intrinsic
@@ -108,10 +106,3 @@ def exp(x: float) -> float:
     r = multiply_add(k, -LN2_LOW, multiply_add(k, -LN2_HIGH, x))
     power = from_bits(to_bits(polynomial(r, EXP)) + (to_bits(rounded) << 52))
     return power if x >= -700.0 else 0.0
-
-
-@kernel
-def cos_sin(quarter_turns: float) -> tuple[float, float]:
-    """The cosine and sine of at most half a quarter turn either way, to 1e-14."""
-    square = quarter_turns * quarter_turns
-    return polynomial(square, COSINE), quarter_turns * polynomial(square, SINE)

@@ -4,13 +4,11 @@ The generator is SplitMix64 (Steele, Lea and Flood, 2014), read by position. Not
 so a draw depends on its run, step and purpose alone, and never on other lanes or other draws.
 """
 
-import math
-
 import numpy as np
 
 from polyarm.kernels.compile import kernel
-from polyarm.kernels.elementary import cos_sin, exp, from_bits, log
-from polyarm.kernels.record import Array, Record
+from polyarm.kernels.elementary import from_bits
+from polyarm.kernels.record import Record
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
@@ -55,39 +53,3 @@ def fraction(bits: Key, skip: int, width: int) -> float:
 def uniform(bits: Key) -> float:
     """A uniform draw, never 0 or 1."""
     return fraction(bits, 0, 52)
-
-
-@kernel
-def direction(bits: Key) -> tuple[float, float]:
-    """A point on the unit circle, from the last 24 bits."""
-    x, y = cos_sin(fraction(bits, 40, 22) - 0.5)
-    x = -x if bits & np.uint64(1) else x
-    return (y, x) if bits & np.uint64(2) else (x, y)
-
-
-@kernel
-def normal_pair(bits: Key) -> tuple[float, float]:
-    """Two independent standard normal draws (Box–Muller). The tails reach 7.5."""
-    radius = math.sqrt(-2.0 * log(fraction(bits, 0, 40)))
-    x, y = direction(bits)
-    return radius * x, radius * y
-
-
-@kernel
-def student_t(freedom: float, bits: Key) -> float:
-    """A draw from Student's t, for `freedom` ≥ 1 (Bailey, 1994). It needs no rejection."""
-    stretch = exp(-2.0 / freedom * log(fraction(bits, 0, 40))) - 1.0
-    return math.sqrt(freedom * stretch) * direction(bits)[0]
-
-
-@kernel
-def fill_normal(out: Array, record: Record, purpose: int) -> None:
-    """A standard normal draw for each arm and lane."""
-    half = record.arms // 2
-    for arm in range(half):
-        for lane in range(record.lanes):
-            bits = fork(key_for(record, purpose, lane), arm)
-            out[arm, lane], out[arm + half, lane] = normal_pair(bits)
-    if record.arms % 2:
-        for lane in range(record.lanes):
-            out[2 * half, lane] = normal_pair(fork(key_for(record, purpose, lane), half))[0]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.elementary import log
-from polyarm.kernels.random import fill_normal
+from polyarm.kernels.normal import fill_normal
 from polyarm.kernels.record import PER_ARM, PER_LANE, Array, Fields, Record
 from polyarm.kernels.record_type import scratch
 from polyarm.policies.beliefs import NORMAL, believe, integrate

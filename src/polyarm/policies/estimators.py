@@ -8,7 +8,7 @@ import numpy as np
 from polyarm.errors import SpecError
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.elementary import exp
-from polyarm.kernels.random import fill_normal
+from polyarm.kernels.normal import fill_normal
 from polyarm.kernels.record import PER_ARM, Fields, Lanes, Record, Switch
 from polyarm.policies.contract import INITIAL, Policy, Setting
 from polyarm.policies.schedules import Decay, or_decay, schedule_table, scheduled

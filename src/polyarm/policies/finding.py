@@ -11,7 +11,7 @@ from typing import Annotated
 
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.machine import Kernel, then
-from polyarm.kernels.random import fill_normal
+from polyarm.kernels.normal import fill_normal
 from polyarm.kernels.record import PER_ARM, Array, Fields, Lanes, Record
 from polyarm.policies.contract import FINDING, INITIAL, Goal, Program
 from polyarm.policies.kl_ucb import entropy_of

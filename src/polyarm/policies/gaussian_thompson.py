@@ -1,7 +1,8 @@
 import math
 
 from polyarm.kernels.compile import kernel
-from polyarm.kernels.random import fork, key_for, student_t
+from polyarm.kernels.normal import student_t
+from polyarm.kernels.random import fork, key_for
 from polyarm.kernels.record import PER_ARM, Record
 from polyarm.policies.beliefs import STUDENT, believe, integrate
 from polyarm.policies.contract import SAMPLE, Policy, Program, Setting

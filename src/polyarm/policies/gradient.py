@@ -53,12 +53,13 @@ def update(s: Record, turn: Record) -> None:
     push = scratch(s, 0.0)
     alpha = scheduled(s.step_size, turn.step)
     for lane in range(s.lanes):
-        if turn.due[lane]:
-            reward = turn.reward[lane]
-            average = s.average[lane] if s.rewards[lane] else reward
-            push[lane] = alpha * (reward - average if s.baseline else reward)
-            s.rewards[lane] += 1
-            s.average[lane] = average + (reward - average) / s.rewards[lane]
+        reward, earlier, due = turn.reward[lane], s.rewards[lane], turn.due[lane] != 0
+        average = s.average[lane]
+        surprise = reward - average
+        gain = (surprise if earlier else 0.0) if s.baseline else reward
+        push[lane] = alpha * gain if due else 0.0
+        s.average[lane] = average + (surprise / (earlier + 1) if due else 0.0)
+        s.rewards[lane] = earlier + due
     if turn.late:
         fill_softmax(turn.chances, s.preference, 1.0, turn)
         for lane in range(s.lanes):
@@ -66,5 +67,6 @@ def update(s: Record, turn: Record) -> None:
                 push[lane] *= turn.chances[turn.arm[lane], lane] / turn.chance[lane]
     for arm in range(s.arms):
         for lane in range(s.lanes):
-            chosen = 1.0 if arm == turn.arm[lane] else 0.0
-            s.preference[arm, lane] += push[lane] * (chosen - turn.chances[arm, lane])
+            s.preference[arm, lane] -= push[lane] * turn.chances[arm, lane]
+    for lane in range(s.lanes):
+        s.preference[turn.arm[lane], lane] += push[lane]

@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from polyarm.kernels.compile import call, kernel
-from polyarm.kernels.random import fill_normal
+from polyarm.kernels.normal import fill_normal
 from polyarm.kernels.record import PER_ARM, Record
 from polyarm.policies.beliefs import NORMAL, believe, integrate
 from polyarm.policies.contract import SAMPLE, Program, Setting

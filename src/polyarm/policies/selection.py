@@ -155,10 +155,11 @@ def explore(epsilon: Array, turn: Record, purpose: int) -> None:
     for lane in range(turn.lanes):
         draw[lane] = uniform(fork(key_for(turn, purpose, lane), 0))
     for lane in range(turn.lanes):
-        u = draw[lane] / epsilon[lane]
+        u, pick = draw[lane] / epsilon[lane], turn.arm[lane]
         if u < 1:  # and then u is uniform again
             place = np.int32(u * offers[lane])  # AVX2 has no vector conversion to 64 bits
-            turn.arm[lane] = _nth_offered(int(place), turn, lane) if turn.restricted else place
+            pick = np.uint32(_nth_offered(int(place), turn, lane) if turn.restricted else place)
+        turn.arm[lane] = pick
     if turn.explain:
         mix_in_uniform(epsilon, turn)
 

@@ -9,7 +9,8 @@ import numpy as np
 from polyarm.errors import SpecError
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.elementary import exp, log
-from polyarm.kernels.random import Key, fork, normal_pair, uniform
+from polyarm.kernels.normal import normal_pair
+from polyarm.kernels.random import Key, fork, uniform
 from polyarm.kernels.record import Array
 from polyarm.specs import Spec, nested
 from polyarm.specs.rules import Rule, listed, number

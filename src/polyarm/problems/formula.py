@@ -7,7 +7,8 @@ from typing import Annotated
 from polyarm.errors import SpecError
 from polyarm.kernels.compile import adopt, kernel
 from polyarm.kernels.machine import Kernel
-from polyarm.kernels.random import fork, normal_pair, uniform
+from polyarm.kernels.normal import normal_pair
+from polyarm.kernels.random import fork, uniform
 from polyarm.kernels.record import Record
 from polyarm.problems.contract import ARM_COUNT, Dynamics, Group, Numbered, Problem, Scenario
 from polyarm.problems.noise import luck

@@ -7,7 +7,8 @@ from typing import Annotated
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.elementary import exp
 from polyarm.kernels.machine import Kernel
-from polyarm.kernels.random import fork, key_for, normal_pair
+from polyarm.kernels.normal import normal_pair
+from polyarm.kernels.random import fork, key_for
 from polyarm.kernels.record import Array, Fields, Lanes, Record
 from polyarm.kernels.vectors import WIDTH, add_product, load, repeated, total, whole_vectors
 from polyarm.problems.contract import (

@@ -4,8 +4,10 @@ A step has one draw of luck whichever arm is pulled, so policies that are compar
 """
 
 from polyarm.kernels.compile import kernel
-from polyarm.kernels.random import Key, fork, key_for, normal_pair, uniform
-from polyarm.kernels.record import PER_LANE, Fields, Record
+from polyarm.kernels.normal import normal_pairs
+from polyarm.kernels.random import Key, fork, key_for, uniform
+from polyarm.kernels.record import Fields, Lanes, Record
+from polyarm.kernels.record_type import scratch
 from polyarm.problems.contract import NOISE
 
 
@@ -22,16 +24,17 @@ def pay_bernoulli(p: Record, world: Record) -> None:
 
 def gaussian_noise(sd: float) -> Fields:
     """The fields that `pay_gaussian` works on."""
-    return {"sd": sd, "spare": PER_LANE}
+    return {"sd": sd, "now": Lanes("float32"), "spare": Lanes("float32")}
 
 
 @kernel
 def pay_gaussian(p: Record, world: Record) -> None:
     # Normal draws come in pairs: one for an odd step, and one kept for the next.
     if world.step % 2:
+        bits = scratch(world, Key(0))
         for lane in range(world.lanes):
-            z, p.spare[lane] = normal_pair(luck(world, lane))
-            world.reward[lane] = world.expected[lane] + p.sd * z
-    else:
-        for lane in range(world.lanes):
-            world.reward[lane] = world.expected[lane] + p.sd * p.spare[lane]
+            bits[lane] = luck(world, lane)
+        normal_pairs(p.now, p.spare, bits, world)
+    for lane in range(world.lanes):
+        z = p.now[lane] if world.step % 2 else p.spare[lane]
+        world.reward[lane] = world.expected[lane] + p.sd * z

@@ -8,7 +8,8 @@ import numpy as np
 
 from polyarm.kernels.beta import beta
 from polyarm.kernels.compile import kernel
-from polyarm.kernels.random import fork, key_for, normal_pair, uniform
+from polyarm.kernels.normal import normal_pair
+from polyarm.kernels.random import fork, key_for, uniform
 from polyarm.kernels.record import PER_ARM, Fields, Record
 from polyarm.problems.contract import MEANS, POOL, Dynamics
 from polyarm.problems.noise import luck, pay_bernoulli

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from polyarm.errors import SpecError
 from polyarm.kernels.compile import kernel
-from polyarm.kernels.random import fork, key_for, normal_pair
+from polyarm.kernels.normal import normal_pair
+from polyarm.kernels.random import fork, key_for
 from polyarm.kernels.record import PER_ARM, Fields, Lanes, Record
 from polyarm.problems.contract import (
     ARM_COUNT,

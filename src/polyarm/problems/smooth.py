@@ -3,7 +3,8 @@ from dataclasses import KW_ONLY
 from typing import Annotated
 
 from polyarm.kernels.compile import kernel
-from polyarm.kernels.random import fork, key_for, normal_pair
+from polyarm.kernels.normal import normal_pair
+from polyarm.kernels.random import fork, key_for
 from polyarm.kernels.record import Fields, Record
 from polyarm.problems.contract import MEANS, Dynamics, Group, Numbered, Problem, Scenario
 from polyarm.problems.noise import gaussian_noise, pay_gaussian

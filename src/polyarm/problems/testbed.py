@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from polyarm.kernels.compile import kernel
-from polyarm.kernels.random import fill_normal
+from polyarm.kernels.normal import fill_normal
 from polyarm.kernels.record import Record
 from polyarm.problems.contract import ARM_COUNT, MEANS, Dynamics, Group, Numbered, Problem, Scenario
 from polyarm.problems.noise import gaussian_noise, pay_gaussian

@@ -2,7 +2,8 @@ import math
 from typing import Annotated
 
 from polyarm.kernels.compile import kernel
-from polyarm.kernels.random import direction, fork, fraction, key_for
+from polyarm.kernels.normal import direction
+from polyarm.kernels.random import fork, fraction, key_for
 from polyarm.kernels.record import Record
 from polyarm.problems.contract import CONTEXT, Dynamics, Group, Problem, Scenario
 from polyarm.problems.noise import gaussian_noise, pay_gaussian
