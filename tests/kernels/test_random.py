@@ -120,7 +120,8 @@ def test_steps_lanes_and_purposes_are_independent():
     assert_independent(z[:-1], z[1:])
     assert_independent(z[..., :-1], z[..., 1:])
     assert_independent(z, other_purpose)
-    assert len(np.unique([z, other_purpose])) == 2 * z.size
+    pairs = [each[:, :2] + 1j * each[:, 2:] for each in (z, other_purpose)]
+    assert len(np.unique(pairs)) == z.size  # no bits are used twice
 
 
 def test_one_lane_draws_what_it_would_among_many():

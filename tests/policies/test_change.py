@@ -1,6 +1,7 @@
 """The policies for arms that change: their formulas, and that they do better than their parents."""
 
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -161,6 +162,16 @@ def test_a_restart_brings_back_the_prior():
         chances.append(round(agent.probabilities()["A"], 3))
     assert chances[0] == 0.975
     assert 0.5 in chances
+
+
+def test_a_restart_forgets_a_model_whose_context_has_grown():
+    agents = [pa.Agent(2, "restarting(lin_ucb, sd=0.1)"), pa.Agent(2, "lin_ucb")]
+    for step, agent in product(range(200), agents):
+        agent.observe(0, 1.0, {"x": step % 5} | ({"y": step % 2} if step > 50 else {}))
+    for _, agent in product(range(30), agents):
+        agent.observe(0, -1.0, {"x": 1, "y": 0})
+    restarted, kept = (agent.values({"x": 3, "y": 1})[0] for agent in agents)
+    assert restarted < -0.9 < 0.5 < kept
 
 
 def test_rewards_beyond_0_to_1_need_their_sd():

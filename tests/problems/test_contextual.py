@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 import polyarm as pa
 from polyarm.errors import SpecError, TableError
-from polyarm.policies.defaults import default_policies
 from polyarm.problems.gym_problem import as_environment
+from polyarm.simulation.defaults import default_policies
 
 pytest.importorskip("gymnasium")
 
@@ -139,7 +139,7 @@ def test_the_command_takes_labels_and_payoffs(tmp_path):
 
 
 def test_with_features_the_default_policies_mostly_use_them():
-    policies = default_policies((0, 1), False, 3, has_features=True)
+    policies = [*map(pa.Policy.of, default_policies(pa.Logistic(3).scenario()))]
     assert [policy.name for policy in policies if policy.needs_context] == [
         "lin_ucb",
         "lin_thompson",

@@ -31,8 +31,12 @@ def _chain(first: Kernel, second: Kernel) -> Kernel:
     return both
 
 
-def then(first: Step, second: Step) -> Step:
-    """One step and then another, on the same records."""
+def then(*steps: Step) -> Step:
+    """One step after another, on the same records."""
+    if len(steps) == 1:
+        return steps[0]
+    # In halves, since the compiler goes many calls deeper for each level.
+    first, second = then(*steps[: len(steps) // 2]), then(*steps[len(steps) // 2 :])
     if not (isinstance(first, InPython) or isinstance(second, InPython)):
         return _chain(first, second)
 

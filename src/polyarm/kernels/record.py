@@ -1,7 +1,7 @@
 """Named state in one buffer, which Python and kernels both read as `record.name`."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -26,11 +26,22 @@ class Lanes(NamedTuple):
     def block(self) -> tuple[int, ...]:
         return self.each if isinstance(self.each, tuple) else (self.each,)
 
+    def height(self, arms: int) -> int:
+        """The numbers in one lane."""
+        rows = arms if self.rows == "arms" else self.rows
+        return 1 if rows is None else rows * math.prod(self.block)
+
 
 class Switch(NamedTuple):
     """Declares a flag that is compiled in: free in a loop, but each value is compiled apart."""
 
     on: bool
+
+
+class Offsets(NamedTuple):
+    """Declares a table of where these arrays start in the record, in bytes."""
+
+    names: Sequence[str]
 
 
 PER_LANE = Lanes()
@@ -44,8 +55,8 @@ class Record:
     """Parameters and state for a block of runs that are played side by side, one to a lane.
 
     A field is a number, a table shared by the lanes (a flat array), `Lanes` state indexed
-    `[lane]` or `[row, lane]`, a `Switch`, or a link to another record. Every record also has `arms`
-    and `lanes`. In a kernel `lanes` is a constant, so loops over it need no checks and vanish at 1.
+    `[lane]` or `[row, lane]`, a `Switch`, `Offsets`, or a link to another record. Every record also
+    has `arms` and `lanes`. In a kernel `lanes` is a constant, so loops over it vanish at 1.
 
     >>> record = Record({"epsilon": 0.1, "value": PER_ARM}, arms=3, lanes=2)
     >>> record.epsilon, record.value.shape
@@ -69,18 +80,20 @@ class Record:
 
         numbers: dict[str, tuple[Any, int]] = {}
         named: dict[str, Any] = {}
-        for position, (slot, value) in enumerate(zip(slots, fields.values(), strict=True), HEADER):
+        for at, (slot, value) in enumerate(zip(slots, fields.values(), strict=True), HEADER):
             if isinstance(value, Record):
-                integers[position], named[slot.name] = value.address, value
+                integers[at], named[slot.name] = value.address, value
             elif slot.name in extents:
-                integers[position], shape = extents[slot.name]
-                named[slot.name] = np.ndarray(shape, slot.holds, buffer, integers[position])
+                integers[at], shape = extents[slot.name]
+                named[slot.name] = np.ndarray(shape, slot.holds, buffer, integers[at])
                 if isinstance(value, np.ndarray):
                     named[slot.name][:] = value
+                elif isinstance(value, Offsets):
+                    named[slot.name][:] = [extents[name][0] for name in value.names]
             else:
                 view: Any = floats if slot.holds == "float64" else integers
-                view[position] = value.on if isinstance(value, Switch) else value
-                numbers[slot.name] = view, position
+                view[at] = value.on if isinstance(value, Switch) else value
+                numbers[slot.name] = view, at
         vars(self).update(
             named,
             _numbers=numbers,
@@ -93,14 +106,14 @@ class Record:
 
     def __getattr__(self, name: str) -> Any:
         try:
-            view, position = vars(self)["_numbers"][name]
+            view, at = vars(self)["_numbers"][name]
         except KeyError:
             raise AttributeError(f"The record has no field {name!r}.") from None
-        return view[position]
+        return view[at]
 
     def __setattr__(self, name: str, value: float) -> None:
-        view, position = self._numbers[name]
-        view[position] = value
+        view, at = self._numbers[name]
+        view[at] = value
 
 
 def record_size(fields: Fields, arms: int, lanes: int) -> int:
@@ -120,14 +133,15 @@ def _lay_out(
     state: list[tuple[str, tuple[int, ...], int]] = []
     for name, value in fields.items():
         if isinstance(value, Lanes):
-            rows = arms if value.rows == "arms" else value.rows
-            slots.append(Slot(name, value.dtype, 1 if rows is None else 2))
-            each = math.prod(value.block)
-            shape: tuple[int, ...] = (lanes,) if rows is None else (rows * each, lanes)
+            shape = (lanes,) if value.rows is None else (value.height(arms), lanes)
+            slots.append(Slot(name, value.dtype, len(shape)))
             state.append((name, shape, 8 * math.prod(shape)))
         elif isinstance(value, np.ndarray):
             slots.append(Slot(name, "float64" if value.dtype.kind == "f" else "int64", 1))
             tables.append((name, (value.size,), 8 * value.size))
+        elif isinstance(value, Offsets):
+            slots.append(Slot(name, "int64", 1))
+            tables.append((name, (len(value.names),), 8 * len(value.names)))
         elif isinstance(value, Record):
             slots.append(Slot(name, value.type, 0))
         elif isinstance(value, Switch):

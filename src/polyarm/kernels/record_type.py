@@ -268,3 +268,16 @@ def clear(_context: Any, record: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(record), build
+
+
+@intrinsic
+def copy_bytes(_context: Any, record: Any, source: Any, target: Any, count: Any) -> Any:
+    """`copy_bytes(record, source, target, count)`: from one offset in a record to another."""
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        base, source, target, count = arguments
+        places = builder.gep(base, [target]), builder.gep(base, [source])
+        cgutils.raw_memcpy(builder, *places, count, 1)
+        return context.get_dummy_value()
+
+    return types.void(record, types.int64, types.int64, types.int64), build

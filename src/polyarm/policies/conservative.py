@@ -9,6 +9,7 @@ from polyarm.kernels.machine import then
 from polyarm.kernels.record import PER_ARM, PER_LANE, Array, Fields, Record
 from polyarm.kernels.record_type import scratch
 from polyarm.policies.contract import Program, Setting
+from polyarm.policies.divergence import within
 from polyarm.policies.selection import on_offer
 from polyarm.policies.wrapper import NoiseWrapper, renew_chance, weighs_rewards
 from polyarm.specs.rules import INTEGER, LARGEST, NOTHING, TEXT, number
@@ -134,9 +135,4 @@ def bounds(mean: float, n: float, sd: float, rarity: float) -> tuple[float, floa
     if sd:  # Robbins's normal mixture
         radius = sd * math.sqrt((n + 1) * (2 * rarity + log(n + 1))) / n
         return mean - radius, mean + radius
-    # The Beta(½, ½) mixture keeps n·kl(mean, q) below this budget. kl is at least
-    # (q − mean)²/2m(1 − m), with m two thirds of the way to q, which leaves a quadratic in q.
-    allowed = (rarity + 0.5 * log(4 * n)) / n
-    lean, curve = allowed * (2 / 3) * (1 - 2 * mean), 1 + allowed * (8 / 9)
-    root = math.sqrt(lean * lean + 2 * allowed * curve * max(mean * (1 - mean), 0.0))
-    return mean + (lean - root) / curve, mean + (lean + root) / curve
+    return within(mean, (rarity + 0.5 * log(4 * n)) / n)  # the Beta(½, ½) mixture

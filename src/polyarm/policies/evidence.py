@@ -11,7 +11,7 @@ import math
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.elementary import log
 from polyarm.kernels.record import Record
-from polyarm.policies.kl_ucb import TINY
+from polyarm.policies.divergence import cross_entropy
 
 ROUGHLY, EXACTLY = 7, 50  # halvings of an interval; too few can only overstate a separation
 
@@ -72,6 +72,5 @@ def _divergence(s: Record, arm: int, mean: float, lane: int) -> float:
     if s.sd:
         z: float = (seen - mean) / s.sd
         return z * z / 2
-    cross = -seen * log(max(mean, TINY)) - (1 - seen) * log(max(1 - mean, TINY))
-    divergence: float = cross - s.entropy[arm, lane]
+    divergence: float = cross_entropy(seen, mean) - s.entropy[arm, lane]
     return divergence

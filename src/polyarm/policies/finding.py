@@ -14,7 +14,7 @@ from polyarm.kernels.machine import Kernel, then
 from polyarm.kernels.normal import fill_normal
 from polyarm.kernels.record import PER_ARM, Array, Fields, Lanes, Record
 from polyarm.policies.contract import FINDING, INITIAL, Goal, Program
-from polyarm.policies.kl_ucb import entropy_of
+from polyarm.policies.divergence import entropy
 from polyarm.policies.noise import KnownNoise
 from polyarm.policies.selection import pick_best, tries
 from polyarm.specs.rules import number
@@ -82,7 +82,7 @@ def learn(s: Record, turn: Record) -> None:
             s.count[at] += 1
             s.total[at] += turn.reward[lane]  # a sum, so that equal records tie exactly
             s.mean[at] = s.total[at] / s.count[at]
-            s.entropy[at] = entropy_of(min(max(s.mean[at], 0.0), 1.0))
+            s.entropy[at] = entropy(min(max(s.mean[at], 0.0), 1.0))
 
 
 @kernel

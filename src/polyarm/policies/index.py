@@ -6,7 +6,7 @@ from typing import Annotated
 from polyarm.kernels.compile import adopt, kernel
 from polyarm.kernels.machine import Kernel
 from polyarm.kernels.record import PER_ARM, Record
-from polyarm.policies.contract import Program, Setting
+from polyarm.policies.contract import BROKEN, Program, Setting
 from polyarm.policies.estimators import ActionValuePolicy, start, update
 from polyarm.policies.selection import pick_best, pick_untried, tries
 from polyarm.specs.rules import FUNCTION
@@ -49,7 +49,7 @@ def chooser(index: IndexFunction) -> Kernel:
                 s.score[arm, lane] = score if pulls else math.inf
                 broken |= math.isnan(s.score[arm, lane])
         if broken:
-            turn.fault = 1
+            turn.fault = BROKEN
         pick_best(s.score, turn, False)
 
     return choose

@@ -5,9 +5,9 @@ from polyarm.kernels.elementary import exp, log
 from polyarm.kernels.record import PER_ARM, Array, Record
 from polyarm.kernels.record_type import scratch
 from polyarm.policies.contract import Policy, Program, Setting
+from polyarm.policies.divergence import entropy, within
 from polyarm.policies.selection import find_top, pick_best, pick_untried, tries
 
-TINY = 1e-300
 NEARLY_ONE = 1 - 1e-13
 CERTAIN = 1e300  # the score of an arm that has only ever paid 1: the highest after the untried
 TOLERANCE = 1e-5  # on the last move in log-odds, whose own error is about its square
@@ -57,10 +57,7 @@ def _guess(x: Array, s: Record, turn: Record) -> None:
         for lane in range(s.lanes):
             p, allowed = s.value[arm, lane], budget / max(tries(s.count, turn, arm, lane), 1.0)
             s.level[arm, lane] = s.entropy[arm, lane] + allowed
-            # kl(p, q) ≈ (q − p)²/2m(1 − m), with m two thirds of the way from p to q
-            lean, curve = allowed * (2 / 3) * (1 - 2 * p), 1 + allowed * (8 / 9)
-            q = p + (lean + math.sqrt(lean * lean + 2 * allowed * curve * p * (1 - p))) / curve
-            s.score[arm, lane] = q if p < NEARLY_ONE else 0.0
+            s.score[arm, lane] = within(p, allowed)[1] if p < NEARLY_ONE else 0.0
     find_top(x, s.score, turn)
     for lane in range(s.lanes):
         q = min(max(x[lane], 1e-15), 1 - 1e-15)
@@ -89,11 +86,6 @@ def _improve(x: Array, s: Record, turn: Record) -> bool:
 
 
 @kernel
-def entropy_of(p: float) -> float:
-    return -p * log(max(p, TINY)) - (1 - p) * log(max(1 - p, TINY))
-
-
-@kernel
 def update(s: Record, turn: Record) -> None:
     # Three loops, so that the logarithms are done in a vector.
     picked = scratch(s, 0.0)
@@ -105,6 +97,6 @@ def update(s: Record, turn: Record) -> None:
             s.value[at] = s.wins[at] / s.count[at]
         picked[lane] = s.value[at]
     for lane in range(s.lanes):
-        picked[lane] = entropy_of(picked[lane])
+        picked[lane] = entropy(picked[lane])
     for lane in range(s.lanes):
         s.entropy[turn.arm[lane], lane] = picked[lane]

@@ -1,16 +1,18 @@
 import math
 from dataclasses import KW_ONLY
-from functools import cache, reduce
 from typing import Annotated
+
+import numpy as np
 
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.elementary import log
-from polyarm.kernels.machine import InPython, Kernel, Step, run, then
-from polyarm.kernels.record import PER_ARM, PER_LANE, Fields, Lanes, Record
+from polyarm.kernels.machine import InPython, Step, run, then
+from polyarm.kernels.record import PER_ARM, PER_LANE, Array, Fields, Lanes, Offsets, Record
+from polyarm.kernels.record_type import copy_bytes
 from polyarm.policies.contract import Program, Setting
+from polyarm.policies.divergence import entropy
 from polyarm.policies.floor import Floor
-from polyarm.policies.kl_ucb import entropy_of
-from polyarm.policies.wrapper import NoiseWrapper, reader
+from polyarm.policies.wrapper import NoiseWrapper
 from polyarm.specs.rules import number
 
 LEVELS = 16  # an arm's latest 2, 4, … 65,536 rewards are compared with those before
@@ -38,6 +40,7 @@ class Restarting(NoiseWrapper):
     def program(self, setting: Setting) -> Program:
         inner = Floor(self.policy, self.explore / setting.arms).program(setting)
         state = {name: kind for name, kind in inner.fields.items() if isinstance(kind, Lanes)}
+        kinds = state.values()
         own: Fields = {
             "watch_rarity": math.log(3 * setting.arms / self.delta),
             "watch_sd": self.sd or 0.0,
@@ -48,36 +51,18 @@ class Restarting(NoiseWrapper):
             "restarts": PER_LANE,
             # `start` acts on all lanes, so one lane restarts from a copy of what it left.
             **{f"fresh_{name}": kind for name, kind in state.items()},
+            "watch_fields": len(state),
+            "watch_played": Offsets([*state]),
+            "watch_fresh": Offsets([f"fresh_{name}" for name in state]),
+            "watch_heights": np.array([each.height(setting.arms) for each in kinds], int),
+            "watch_sizes": np.array([np.dtype(each.dtype).itemsize for each in kinds], int),
         }
-        keep = [copier(name, f"fresh_{name}", kind) for name, kind in state.items()]
-        restore = [copier(f"fresh_{name}", name, kind) for name, kind in state.items()]
         remake = [] if inner.objects is None else [_on_alarm(inner.start)]
-        at_start: list[Step] = [sound_all, *keep, reset]
         return inner._replace(
             fields=self.beside(inner, own),
-            start=then(inner.start, reduce(then, at_start)),
-            update=then(inner.update, reduce(then, [watch, *restore, *remake, reset])),
+            start=then(inner.start, keep),
+            update=then(inner.update, watch, *remake, restore),
         )
-
-
-@cache
-def copier(source: str, target: str, kind: Lanes) -> Kernel:
-    """The step that copies one field to another, in the lanes where the alarm is on."""
-    read, write = reader(source), reader(target)
-    rows, per_arm = (0, kind.each) if kind.rows == "arms" else ((kind.rows or 0) * kind.each, 0)
-
-    def copy_number(s: Record, turn: Record) -> None:
-        for lane in range(s.lanes):
-            if s.alarm[lane]:
-                write(s)[lane] = read(s)[lane]
-
-    def copy_rows(s: Record, turn: Record) -> None:
-        for lane in range(s.lanes):
-            if s.alarm[lane]:
-                for row in range(rows + per_arm * s.arms):
-                    write(s)[row, lane] = read(s)[row, lane]
-
-    return kernel(copy_number if kind.rows is None else copy_rows)
 
 
 def _on_alarm(start: Step) -> Step:
@@ -86,18 +71,28 @@ def _on_alarm(start: Step) -> Step:
 
 
 @kernel
-def sound_all(s: Record, turn: Record) -> None:
+def keep(s: Record, turn: Record) -> None:
     for lane in range(s.lanes):
-        s.alarm[lane] = 1
+        _copy_state(s, lane, s.watch_played, s.watch_fresh)
 
 
 @kernel
-def reset(s: Record, turn: Record) -> None:
+def restore(s: Record, turn: Record) -> None:
     for lane in range(s.lanes):
         if s.alarm[lane]:
             s.alarm[lane] = 0
+            _copy_state(s, lane, s.watch_fresh, s.watch_played)
             for arm in range(s.arms):
                 s.watch_count[arm, lane], s.watch_total[arm, lane] = 0, 0.0
+
+
+@kernel
+def _copy_state(s: Record, lane: int, sources: Array, targets: Array) -> None:
+    for field in range(s.watch_fields):
+        size = s.watch_sizes[field]
+        for row in range(s.watch_heights[field]):
+            at = (row * s.lanes + lane) * size
+            copy_bytes(s, sources[field] + at, targets[field] + at, size)
 
 
 @kernel
@@ -130,5 +125,5 @@ def log_ratio(before: int, earlier: float, since: int, later: float, sd: float) 
     n, first, second = before + since, earlier / before, later / since
     if sd:
         return before / n * since * ((first - second) / sd) ** 2 / 2
-    pooled = entropy_of((earlier + later) / n)
-    return n * pooled - before * entropy_of(first) - since * entropy_of(second)
+    pooled = entropy((earlier + later) / n)
+    return n * pooled - before * entropy(first) - since * entropy(second)

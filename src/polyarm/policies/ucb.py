@@ -9,7 +9,7 @@ from polyarm.kernels.machine import Kernel
 from polyarm.kernels.record import PER_ARM, Record
 from polyarm.kernels.record_type import scratch
 from polyarm.policies import estimators
-from polyarm.policies.contract import Program, Setting
+from polyarm.policies.contract import BROKEN, Program, Setting
 from polyarm.policies.estimators import ActionValuePolicy, Ties
 from polyarm.policies.selection import pick_best, pick_untried, tries
 from polyarm.specs.rules import FUNCTION, number, word
@@ -65,7 +65,7 @@ def chooser(growth: Callable[[float], float]) -> Kernel:
             return
         grown = growth(float(turn.step))
         if not grown < math.inf:
-            turn.fault = 1
+            turn.fault = BROKEN
         reach = s.c * math.sqrt(max(0.0, grown))
         for arm in range(s.arms):
             for lane in range(s.lanes):

@@ -11,8 +11,8 @@ from polyarm.kernels.machine import Kernel
 from polyarm.kernels.random import fork, key_for, uniform
 from polyarm.kernels.record import PER_LANE, Fields, Lanes, Record
 from polyarm.problems.contract import CONTEXT, MEANS, Dynamics, Group, Problem, Scenario
-from polyarm.problems.linear import SIZE, draw_normals, numbered_columns, rate_at
 from polyarm.problems.noise import gaussian_noise, luck, pay_gaussian
+from polyarm.problems.synthetic import SIZE, draw_normals, numbered_columns, rate_at
 from polyarm.specs.actions import Box
 from polyarm.specs.rules import number, whole
 

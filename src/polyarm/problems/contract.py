@@ -10,10 +10,11 @@ from polyarm.kernels.record import PER_ARM, PER_LANE, Fields, Lanes, Record
 from polyarm.specs import Spec
 from polyarm.specs.actions import Box, Sets, Space
 from polyarm.specs.columns import Column
-from polyarm.specs.rules import whole
+from polyarm.specs.rules import listed, number, whole
 
 MAX_ARMS = 10_000_000
 ARM_COUNT = whole(1, MAX_ARMS)
+REWARD_RANGE = listed(number(-math.inf, math.inf), 2)
 
 # What a problem shares with the driver, out of the policy's sight. Steps are `step(state, world)`.
 WORLD: Fields = {
@@ -111,8 +112,22 @@ class Scenario(NamedTuple):
     policies: Sequence[str] = ()
 
     @property
+    def has_features(self) -> bool:
+        return bool(self.columns or self.arm_columns)
+
+    @property
     def contextual(self) -> bool:
-        return bool(self.columns or self.arm_columns or self.restricts)
+        return self.has_features or self.restricts
+
+    @property
+    def unit_rewards(self) -> bool:
+        """Whether all rewards are from 0 to 1."""
+        return self.reward_range[0] >= 0 and self.reward_range[1] <= 1
+
+    @property
+    def sampler(self) -> str:
+        """The Thompson sampler for these rewards."""
+        return "thompson" if self.unit_rewards else "gaussian_thompson"
 
     @property
     def world(self) -> Fields:

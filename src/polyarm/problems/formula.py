@@ -10,13 +10,20 @@ from polyarm.kernels.machine import Kernel
 from polyarm.kernels.normal import normal_pair
 from polyarm.kernels.random import fork, uniform
 from polyarm.kernels.record import Record
-from polyarm.problems.contract import ARM_COUNT, Dynamics, Group, Numbered, Problem, Scenario
+from polyarm.problems.contract import (
+    ARM_COUNT,
+    REWARD_RANGE,
+    Dynamics,
+    Group,
+    Numbered,
+    Problem,
+    Scenario,
+)
 from polyarm.problems.noise import luck
-from polyarm.specs.rules import FUNCTION, LARGEST, NOTHING, listed, number
+from polyarm.specs.rules import FUNCTION, LARGEST, NOTHING
 
 MeanFunction = Callable[[int, int], float]
 RewardFunction = Callable[[float, float, float], float]
-REWARD_RANGE = listed(number(-math.inf, math.inf), 2)
 
 
 class Formula(Problem, name=None):

@@ -74,9 +74,7 @@ class Grid(Problem):
 def move(p: Record, world: Record) -> None:
     for lane in range(p.lanes):
         square = int(uniform(fork(key_for(world, CONTEXT, lane), 0)) * p.squares)
-        world.context[0, lane], world.context[1, lane] = (
-            p.places[2 * square],
-            p.places[2 * square + 1],
-        )
+        for column in range(2):
+            world.context[column, lane] = p.places[2 * square + column]
         for arm in range(p.arms):
             world.mean[arm, lane] = p.means[square * p.arms + arm]

@@ -10,9 +10,8 @@ import numpy as np
 from polyarm.errors import SpecError, needing_extra
 from polyarm.kernels.machine import InPython
 from polyarm.kernels.record import Record
-from polyarm.problems.contract import Dynamics, Group, Problem, Scenario
-from polyarm.problems.formula import REWARD_RANGE
-from polyarm.problems.linear import numbered_columns
+from polyarm.problems.contract import REWARD_RANGE, Dynamics, Group, Problem, Scenario
+from polyarm.problems.synthetic import numbered_columns
 from polyarm.specs.rules import LARGEST, NOTHING, listed, number
 
 if TYPE_CHECKING:

@@ -5,11 +5,10 @@ from dataclasses import KW_ONLY
 from typing import Annotated
 
 from polyarm.kernels.compile import kernel
-from polyarm.kernels.elementary import exp
 from polyarm.kernels.machine import Kernel
 from polyarm.kernels.normal import normal_pair
 from polyarm.kernels.random import fork, key_for
-from polyarm.kernels.record import Array, Fields, Lanes, Record
+from polyarm.kernels.record import Fields, Lanes, Record
 from polyarm.kernels.vectors import WIDTH, add_product, load, repeated, total, whole_vectors
 from polyarm.problems.contract import (
     ARM_COUNT,
@@ -22,11 +21,15 @@ from polyarm.problems.contract import (
     Scenario,
 )
 from polyarm.problems.noise import gaussian_noise, pay_bernoulli, pay_gaussian
-from polyarm.specs.columns import Column
-from polyarm.specs.rules import number, whole
-
-FEATURE_COUNT = whole(1, 1000)
-SIZE = number(0, 1e50)
+from polyarm.problems.synthetic import (
+    FEATURE_COUNT,
+    SIZE,
+    draw_normals,
+    log_odds,
+    numbered_columns,
+    rate_at,
+)
+from polyarm.specs.rules import number
 
 
 class Weighted(Problem, name=None):
@@ -92,27 +95,6 @@ class Logistic(Weighted):
     def scenario(self) -> Scenario:
         scenario = self._scenario(log_odds(self.rate), {}, pay_bernoulli, show_rates)
         return scenario._replace(reward_range=(0.0, 1.0))
-
-
-def numbered_columns(prefix: str, count: int) -> list[Column]:
-    return [Column(f"{prefix}{at + 1}") for at in range(count)]
-
-
-def log_odds(rate: float) -> float:
-    return math.log(rate / (1 - rate))
-
-
-@kernel
-def rate_at(log_odds: float) -> float:
-    return 1 / (1 + exp(min(-log_odds, 700.0)))
-
-
-@kernel
-def draw_normals(out: Array, count: int, world: Record, purpose: int) -> None:
-    """Fill a single lane's first rows, an even number of them, with standard normal draws."""
-    key, half = key_for(world, purpose, 0), count // 2
-    for at in range(half):
-        out[at, 0], out[half + at, 0] = normal_pair(fork(key, at))
 
 
 @kernel

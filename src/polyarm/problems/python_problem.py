@@ -7,8 +7,7 @@ import numpy as np
 from polyarm.errors import SpecError
 from polyarm.kernels.machine import InPython
 from polyarm.kernels.record import Record
-from polyarm.problems.contract import Dynamics, Group, Numbered, Problem, Scenario
-from polyarm.problems.formula import REWARD_RANGE
+from polyarm.problems.contract import REWARD_RANGE, Dynamics, Group, Numbered, Problem, Scenario
 from polyarm.specs.rules import FUNCTION, LARGEST, listed, number
 
 

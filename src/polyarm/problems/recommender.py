@@ -18,8 +18,14 @@ from polyarm.problems.contract import (
     Problem,
     Scenario,
 )
-from polyarm.problems.linear import FEATURE_COUNT, draw_normals, log_odds, numbered_columns, rate_at
 from polyarm.problems.noise import pay_bernoulli
+from polyarm.problems.synthetic import (
+    FEATURE_COUNT,
+    draw_normals,
+    log_odds,
+    numbered_columns,
+    rate_at,
+)
 from polyarm.specs.rules import number, whole
 
 USER, ITEM = range(2)

@@ -80,18 +80,14 @@ class SetProblem(Problem, name=None):
 
     def clicked(self, size: int) -> Scenario:
         scenario = self.inner(size)
-        low, high = scenario.reward_range
-        if low < 0 or high > 1:
+        if not scenario.unit_rewards:
             raise SpecError(f"{self.name} needs click rates, which {scenario.label} does not have.")
         return scenario._replace(reward_range=(0.0, 1.0))
 
 
 def learner_for(scenario: Scenario) -> str:
     """The policy that gives scores for these rewards and contexts."""
-    low, high = scenario.reward_range
-    if scenario.columns or scenario.arm_columns:
-        return "lin_thompson"
-    return "thompson" if low >= 0 and high <= 1 else "gaussian_thompson"
+    return "lin_thompson" if scenario.has_features else scenario.sampler
 
 
 class Slots(SetProblem):

@@ -46,6 +46,8 @@ def start(p: Record, world: Record) -> None:
         for wave in range(WAVES):
             key = fork(key_for(world, MEANS, lane), wave)
             frequency, (a, b) = normal_pair(fork(key, 0))[0] / p.length, normal_pair(fork(key, 1))
+            angle = frequency / max(p.arms - 1, 1)
+            height, turn = complex(a, -b) / WAVES**0.5, complex(math.cos(angle), math.sin(angle))
             for arm in range(p.arms):
-                angle = frequency * world.features[arm, lane]
-                world.mean[arm, lane] += (a * math.cos(angle) + b * math.sin(angle)) / WAVES**0.5
+                world.mean[arm, lane] += height.real
+                height *= turn

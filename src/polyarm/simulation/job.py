@@ -60,7 +60,6 @@ class Job:
             arms,
             lanes,
         )
-        low, high = scenario.reward_range
         fields = {
             "control": control,
             "counter": counter,
@@ -82,7 +81,7 @@ class Job:
             "runs": task.runs,
             # A cost c is shown to the policy as −c, or as 1 − c where that keeps it from 0 to 1.
             "sign": -1.0 if plan.minimize else 1.0,
-            "offset": float(plan.minimize and low >= 0 and high <= 1),
+            "offset": float(plan.minimize and scenario.unit_rewards),
         }
         play, self._totals = actions.PLAY[plan.action], self.ledger.totals
         if plan.searches and program.goal:

@@ -1,6 +1,5 @@
 """`simulate`: checks what was asked for, fills in the defaults, and plays it."""
 
-import secrets
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
@@ -10,10 +9,11 @@ import numpy as np
 
 from polyarm.errors import InputError
 from polyarm.policies.contract import Policy
-from polyarm.policies.defaults import PolicyLike, any_policy, default_policies
+from polyarm.policies.defaults import PolicyLike, any_policy
 from polyarm.problems.contract import Problem
 from polyarm.problems.distributions import Distribution
 from polyarm.problems.python_problem import PythonProblem
+from polyarm.simulation.defaults import default_policies
 from polyarm.simulation.lai_robbins import lai_robbins_rate
 from polyarm.simulation.mailbox import MAX_STEPS, Feedback
 from polyarm.simulation.plan import Plan
@@ -24,7 +24,7 @@ from polyarm.simulation.tally import Tally
 from polyarm.simulation.threads import play_plan, usable_cores
 from polyarm.specs import Spec
 from polyarm.specs.actions import action_in
-from polyarm.specs.rules import FLAG, SEED, whole
+from polyarm.specs.rules import FLAG, THREADS, seed_or_drawn, whole
 
 DEFAULT_RUNS = 2000
 WORK_BUDGET = 3e10  # (arms + 10) × steps × runs × policies: some ten seconds on two cores
@@ -71,21 +71,15 @@ def simulate(
     """
     steps = None if steps is None else whole(1, MAX_STEPS).check("steps", steps)
     runs = None if runs is None else whole(1, MAX_RUNS).check("runs", runs)
-    seed = secrets.randbelow(10**9) if seed is None else SEED.check("seed", seed)
-    threads = usable_cores() if threads is None else whole(1, 1024).check("threads", threads)
+    seed = seed_or_drawn(seed)
+    threads = usable_cores() if threads is None else THREADS.check("threads", threads)
     feedback, minimize = Feedback.of(delay, batch), FLAG.check("minimize", minimize)
     chosen = None if policies is None else _as_policies(policies)
 
     problem = as_problem(problem)
     rate = lai_robbins_rate(problem, minimize) if FLAG.check("lai_robbins", lai_robbins) else None
     scenario = problem.scenario()
-    chosen = chosen or [*map(Policy.of, scenario.policies)]
-    chosen = chosen or default_policies(
-        scenario.reward_range,
-        scenario.drifts,
-        len(scenario.groups[0].arms),
-        bool(scenario.columns or scenario.arm_columns),
-    )
+    chosen = chosen or _as_policies(default_policies(scenario))
     for policy in chosen:
         policy.check_action(action_in(scenario.space), scenario.label)
         policy.check_rewards(*scenario.reward_range)
