@@ -1,22 +1,17 @@
-"""Compile options and the disk cache, in one place."""
+"""Declares kernels, and compiles them for the driver or for Python to call."""
 
-import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial, wraps
-from hashlib import sha256
-from types import FunctionType
 from typing import Any, TypeVar, cast
 
 from llvmlite import ir
 from numba import njit, types
 from numba.core.ccallback import CFunc
-from numba.core.errors import NumbaError
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
-from polyarm.errors import SpecError
-from polyarm.kernels.fingerprint import fingerprint
+from polyarm.kernels.disk_cache import cache_for, versioned
 from polyarm.kernels.inlining import inline_in_callers
 from polyarm.kernels.record_type import RecordType, as_pointer
 
@@ -26,7 +21,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OPTIONS = {"error_model": "numpy", "_nrt": False, "fastmath": False}
 
 _dispatchers: list[Any] = []  # they own the code that `for_python` hands out
-_adopted: dict[tuple[str, Any], Callable[..., Any]] = {}
 _may_compile = ContextVar("may_compile", default=True)
 
 
@@ -77,46 +71,12 @@ def do_nothing(_own: Any, _shared: Any) -> None:
     """The step that a program leaves out."""
 
 
-def adopt(function: Callable[..., float], arguments: tuple[type, ...]) -> Callable[..., float]:
-    """A user's function of numbers as a kernel, with the globals it names as they are now.
-
-    Where the function would raise, the kernel gives NaN.
-    """
-    function = getattr(function, "py_func", function)
-    if not isinstance(function, FunctionType):
-        raise SpecError(f"{function!r} cannot be compiled. Call it from a def or a lambda.")
-    name, takes = function.__name__, function.__code__.co_argcount
-    if not takes - len(function.__defaults__ or ()) <= len(arguments) <= takes:
-        raise SpecError(f"{name} must take {len(arguments)} arguments, not {takes}.")
-    key = fingerprint(function), arguments
-    if key not in _adopted:
-        copy = _renamed(function, f"{name}_{key[0][:8]}")
-        register_jitable(forceinline=True, boundscheck=True, **OPTIONS)(copy)
-
-        def guarded(*numbers: float) -> float:
-            try:
-                return copy(*numbers) + 0.0
-            except Exception:
-                return math.nan
-
-        kinds = tuple(types.int64 if kind is int else types.float64 for kind in arguments)
-        try:
-            njit(guarded, **OPTIONS).compile(types.float64(types.Tuple(kinds)))
-        except NumbaError as error:
-            raise SpecError(
-                f"{name} cannot be compiled. It may use numbers, `math` and `numba.njit` "
-                f"functions, and must return a number.\n{error}"
-            ) from None
-        guarded.users_code = True  # type: ignore[attr-defined]
-        _adopted[key] = kernel(guarded)
-    return _adopted[key]
-
-
 @_once
 def compiled(step: Callable[..., None], own: RecordType, shared: RecordType) -> Any:
     """`step(own, shared)` as a C function."""
-    function = CFunc(_versioned(step, own, shared), ((own, shared), types.void), {}, OPTIONS)
-    _use_disk_cache(function, step)
+    step = versioned(step, own, shared)
+    function = CFunc(step, ((own, shared), types.void), {}, OPTIONS)
+    function._cache = cache_for(step)
     function.compile()
     return function
 
@@ -128,35 +88,11 @@ def for_python(function: Callable[..., Any], *takes: RecordType | type) -> Calla
     It skips Numba's dispatch on types, which is most of the cost of a call, and keeps the GIL.
     """
     signature = tuple({int: types.int64, float: types.float64}.get(kind, kind) for kind in takes)
-    dispatcher = njit(_versioned(function, *signature), **OPTIONS)
-    _use_disk_cache(dispatcher, function)
+    function = versioned(function, *signature)
+    dispatcher = njit(function, **OPTIONS)
+    dispatcher._cache = cache_for(function)
     _dispatchers.append(dispatcher)
     return dispatcher.compile(signature)
-
-
-def _versioned(function: Callable[..., Any], *signature: Any) -> Any:
-    """A copy whose name gives it a cache file of its own, which processes then cannot mix up."""
-    key = sha256(f"{fingerprint(function)} {signature}".encode()).hexdigest()[:20]
-    return _renamed(function, f"{function.__name__}_{key}")
-
-
-def _use_disk_cache(compiler: Any, function: Callable[..., Any]) -> None:
-    if not _holds_users_code(function):  # which may call compiled code that no digest can see into
-        with suppress(RuntimeError):  # no folder is writable
-            compiler.enable_caching()
-
-
-def _holds_users_code(value: object) -> bool:
-    cells = getattr(value, "__closure__", None) or ()
-    return hasattr(value, "users_code") or any(_holds_users_code(c.cell_contents) for c in cells)
-
-
-def _renamed(function: Any, name: str) -> Any:
-    copy = FunctionType(
-        function.__code__, function.__globals__, name, function.__defaults__, function.__closure__
-    )
-    copy.__qualname__ = name
-    return copy
 
 
 @intrinsic

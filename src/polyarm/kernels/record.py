@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -70,7 +71,7 @@ class Record:
 
     def __init__(self, fields: Fields, arms: int, lanes: int) -> None:
         fields = {"arms": arms, **fields}
-        slots, extents, state_start, size = _lay_out(fields, arms, lanes)
+        kind, extents, state_start, size = _layout(fields, arms, lanes)
         memory = np.zeros(size + ALIGNMENT, np.uint8)
         unaligned = memory.ctypes.data
         padding = -unaligned % ALIGNMENT
@@ -80,7 +81,7 @@ class Record:
 
         numbers: dict[str, tuple[Any, int]] = {}
         named: dict[str, Any] = {}
-        for at, (slot, value) in enumerate(zip(slots, fields.values(), strict=True), HEADER):
+        for at, (slot, value) in enumerate(zip(kind.slots, fields.values(), strict=True), HEADER):
             if isinstance(value, Record):
                 integers[at], named[slot.name] = value.address, value
             elif slot.name in extents:
@@ -97,7 +98,7 @@ class Record:
         vars(self).update(
             named,
             _numbers=numbers,
-            type=record_type(slots, lanes),
+            type=kind,
             address=unaligned + padding,
             buffer=buffer,
             state=buffer[state_start:],
@@ -118,43 +119,63 @@ class Record:
 
 def record_size(fields: Fields, arms: int, lanes: int) -> int:
     """The bytes that a record would take."""
-    return _lay_out(fields, arms, lanes)[-1]
+    return _layout(fields, arms, lanes).size
 
 
-def _lay_out(
-    fields: Fields, arms: int, lanes: int
-) -> tuple[tuple[Slot, ...], dict[str, tuple[int, tuple[int, ...]]], int, int]:
-    """Each field's slot, each array's offset and shape, where the state starts, and the size.
+class _Table(NamedTuple):
+    dtype: str
+    size: int
 
-    A header of one word a field comes first, then tables, then the state that `clear` zeroes.
-    """
+
+class _Layout(NamedTuple):
+    """A header of one word a field comes first, then tables, then the state that `clear` zeroes."""
+
+    type: RecordType
+    extents: dict[str, tuple[int, tuple[int, ...]]]  # each array's offset and shape
+    state_start: int
+    size: int
+
+
+def _layout(fields: Fields, arms: int, lanes: int) -> _Layout:
+    return _lay_out(tuple(fields), tuple(map(_kind, fields.values())), arms, lanes)
+
+
+def _kind(value: Any) -> Any:
+    """All that the layout needs to know of a field."""
+    if isinstance(value, Lanes):
+        return value
+    if isinstance(value, np.ndarray):
+        return _Table("float64" if value.dtype.kind == "f" else "int64", value.size)
+    if isinstance(value, Offsets):
+        return _Table("int64", len(value.names))
+    if isinstance(value, Record):
+        return value.type
+    if isinstance(value, Switch):
+        return value.on
+    return "float64" if isinstance(value, float) else "int64"
+
+
+@lru_cache(maxsize=256)
+def _lay_out(names: tuple[str, ...], kinds: tuple[Any, ...], arms: int, lanes: int) -> _Layout:
     slots: list[Slot] = []
-    tables: list[tuple[str, tuple[int, ...], int]] = []
-    state: list[tuple[str, tuple[int, ...], int]] = []
-    for name, value in fields.items():
-        if isinstance(value, Lanes):
-            shape = (lanes,) if value.rows is None else (value.height(arms), lanes)
-            slots.append(Slot(name, value.dtype, len(shape)))
-            state.append((name, shape, 8 * math.prod(shape)))
-        elif isinstance(value, np.ndarray):
-            slots.append(Slot(name, "float64" if value.dtype.kind == "f" else "int64", 1))
-            tables.append((name, (value.size,), 8 * value.size))
-        elif isinstance(value, Offsets):
-            slots.append(Slot(name, "int64", 1))
-            tables.append((name, (len(value.names),), 8 * len(value.names)))
-        elif isinstance(value, Record):
-            slots.append(Slot(name, value.type, 0))
-        elif isinstance(value, Switch):
-            slots.append(Slot(name, value.on, 0))
+    tables: dict[str, tuple[int, ...]] = {}
+    state: dict[str, tuple[int, ...]] = {}
+    for name, kind in zip(names, kinds, strict=True):
+        if isinstance(kind, Lanes):
+            state[name] = (lanes,) if kind.rows is None else (kind.height(arms), lanes)
+            slots.append(Slot(name, kind.dtype, len(state[name])))
+        elif isinstance(kind, _Table):
+            tables[name] = (kind.size,)
+            slots.append(Slot(name, kind.dtype, 1))
         else:
-            slots.append(Slot(name, "float64" if isinstance(value, float) else "int64", 0))
+            slots.append(Slot(name, kind, 0))
 
     extents, ends = {}, []
     end = 8 * (HEADER + len(slots))
-    for arrays in (tables, state):
-        for name, shape, size in arrays:
+    for shapes in (tables, state):
+        for name, shape in shapes.items():
             end += -end % ALIGNMENT
             extents[name] = end, shape
-            end += size
+            end += 8 * math.prod(shape)
         ends.append(end)
-    return tuple(slots), extents, ends[0], ends[1]
+    return _Layout(record_type(tuple(slots), lanes), extents, *ends)

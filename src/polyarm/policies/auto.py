@@ -75,5 +75,5 @@ class Auto(Policy):
 
     def program(self, setting: Setting) -> Program:
         horizon = RUN_LENGTH if self.horizon == "run" else float(self.horizon or 0)
-        plain = index_program(horizon, self.spread)
+        plain = index_program(horizon, self.spread)._replace(work=6 * setting.arms)
         return with_context(plain, setting) if setting.cells else plain

@@ -26,7 +26,8 @@ class GaussianThompson(Policy):
     gives_scores = True
 
     def program(self, setting: Setting) -> Program:
-        return Program({**MOMENTS, "score": PER_ARM}, choose, update_moments, samples=True)
+        fields = {**MOMENTS, "score": PER_ARM}
+        return Program(fields, choose, update_moments, samples=True, work=9 * setting.arms)
 
 
 @kernel

@@ -3,7 +3,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Annotated
 
-from polyarm.kernels.compile import adopt, kernel
+from polyarm.kernels.adopting import adopt
+from polyarm.kernels.compile import kernel
 from polyarm.kernels.machine import Kernel
 from polyarm.kernels.record import PER_ARM, Record
 from polyarm.policies.contract import BROKEN, Program, Setting

@@ -26,7 +26,7 @@ class KLUCB(Policy, name="kl_ucb"):
 
     def program(self, setting: Setting) -> Program:
         names = ["count", "wins", "value", "entropy", "level", "score"]
-        return Program(dict.fromkeys(names, PER_ARM), choose, update)
+        return Program(dict.fromkeys(names, PER_ARM), choose, update, work=7 * setting.arms)
 
 
 @kernel

@@ -33,7 +33,7 @@ class Thompson(Policy):
             "losses": PER_ARM,
             "score": PER_ARM,
         }
-        return Program(fields, choose, update, start, samples=True)
+        return Program(fields, choose, update, start, samples=True, work=5 * setting.arms)
 
 
 @kernel

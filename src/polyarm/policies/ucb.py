@@ -4,7 +4,8 @@ from dataclasses import KW_ONLY
 from functools import cache
 from typing import Annotated, Literal
 
-from polyarm.kernels.compile import adopt, kernel
+from polyarm.kernels.adopting import adopt
+from polyarm.kernels.compile import kernel
 from polyarm.kernels.machine import Kernel
 from polyarm.kernels.record import PER_ARM, Record
 from polyarm.kernels.record_type import scratch

@@ -5,7 +5,8 @@ from functools import cache
 from typing import Annotated
 
 from polyarm.errors import SpecError
-from polyarm.kernels.compile import adopt, kernel
+from polyarm.kernels.adopting import adopt
+from polyarm.kernels.compile import kernel
 from polyarm.kernels.machine import Kernel
 from polyarm.kernels.normal import normal_pair
 from polyarm.kernels.random import fork, uniform

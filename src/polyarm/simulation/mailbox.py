@@ -26,7 +26,7 @@ class Feedback(NamedTuple):
 
     @classmethod
     def of(cls, delay: object, batch: object) -> "Feedback":
-        if isinstance(delay, str) and delay.strip().isdecimal():
+        if isinstance(delay, str) and delay.strip().removeprefix("-").isdecimal():
             delay = int(delay)
         distribution = DISTRIBUTION.check("delay", delay)
         if isinstance(distribution, Constant):
