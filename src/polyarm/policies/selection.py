@@ -15,6 +15,7 @@ from polyarm.kernels.record_type import scratch
 from polyarm.policies.contract import SAMPLE, TIES, UNTRIED
 
 FEW_ARMS = 32
+PART = 32  # lanes whose running values fit in the registers
 STRETCH = 256  # arms that one lane looks at together
 
 
@@ -31,10 +32,11 @@ def find_top(top: Array, scores: Array, turn: Record) -> None:
 
 @kernel
 def _raise_top(top: Array, scores: Array, turn: Record, first: int, end: int) -> None:
-    for arm in range(first, end):
-        for lane in range(turn.lanes):
-            score = scores[arm, lane] if on_offer(turn, arm, lane) else -math.inf
-            top[lane] = higher(turn, top[lane], score)
+    for part in range(0, turn.lanes, PART):
+        for arm in range(first, end):
+            for lane in range(part, part + min(turn.lanes, PART)):
+                score = scores[arm, lane] if on_offer(turn, arm, lane) else -math.inf
+                top[lane] = higher(turn, top[lane], score)
 
 
 @kernel
@@ -49,9 +51,10 @@ def pick_best(scores: Array, turn: Record, first_of_ties: bool) -> None:
         _raise_top(top, scores, turn, first, end)
         leaders[0] = leaders[0] if top[0] == before else 0
         # One sum counts the leaders in its low half and, if there is one, names it in its high.
-        for arm in range(first, end):
-            for lane in range(turn.lanes):
-                leaders[lane] += (arm << 32) + 1 if _leads(scores, top, turn, arm, lane) else 0
+        for part in range(0, turn.lanes, PART):
+            for arm in range(first, end):
+                for lane in range(part, part + min(turn.lanes, PART)):
+                    leaders[lane] += (arm << 32) + 1 if _leads(scores, top, turn, arm, lane) else 0
     tied = 0
     for lane in range(turn.lanes):
         turn.arm[lane] = leaders[lane] >> 32
