@@ -149,3 +149,11 @@ def test_the_report_and_every_chart(result, tmp_path):
 def test_what_would_mislead_is_refused(option):
     with pytest.raises(pa.InputError, match=r"cannot minimize|these all stop"):
         pa.simulate(PROBLEM, "arms_above(0.5)", **{option: True})
+
+
+def test_playing_on_is_as_beside_a_policy_that_never_stops():
+    settings = {"steps": 300, "runs": 5, "seed": 0}
+    alone = pa.simulate("bernoulli([0.1, 0.9])", "best_arm", play_on=True, **settings)
+    beside = pa.simulate("bernoulli([0.1, 0.9])", ["best_arm", "uniform"], **settings)
+    assert not alone.searches
+    assert alone.totals().equals(beside.totals().head(5))

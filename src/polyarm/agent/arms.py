@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -54,6 +55,15 @@ class Arms:
             if (found := found[np.asarray(arms)]).min() >= 0:
                 return found
         return np.array(self.positions_of(arms, "arms"), int)
+
+    def written_as(self, texts: Iterable[str]) -> np.ndarray:
+        """Each text's position, or −1. A price of 10 may have been saved as 10.00."""
+        import polars as pl
+
+        by_text, written = dict(zip(self.texts, count())), pl.Series(texts, dtype=pl.String)
+        both = zip(written, written.cast(pl.Float64, strict=False), strict=True)
+        found = [by_text.get(text, self.positions.get(number, -1)) for text, number in both]
+        return np.array(found, int)
 
     def offer(self, among: Iterable[Arm] | None) -> list[int] | None:
         if among is None:

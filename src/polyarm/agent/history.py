@@ -70,16 +70,13 @@ class History:
 
     def _positions(self, arms: Arms) -> np.ndarray:
         written = self._read.frame["arm"]
-        by_text = {text: position for position, text in enumerate(arms.texts)}
-        found = {}
-        for text in written.unique(maintain_order=True):
-            found[text] = by_text[text] if text in by_text else arms.positions.get(_number(text))
-            if found[text] is None:
-                hint = suggest(text, arms.texts[:10_000])
-                raise TableError(
-                    f"{self._read.name} has an arm {text!r}; the agent has not. {hint}"
-                )
-        return written.replace_strict(found).to_numpy()
+        texts = written.unique(maintain_order=True)
+        found = arms.written_as(texts)
+        if found.min() < 0:
+            text = texts[int(found.argmin())]
+            hint = suggest(text, arms.texts[:10_000])
+            raise TableError(f"{self._read.name} has an arm {text!r}; the agent has not. {hint}")
+        return written.replace_strict(texts, found).to_numpy()
 
 
 def read_contexts(table: Table, names: Sequence[str]) -> tuple[Block, list[str]]:
@@ -104,11 +101,3 @@ def _in_words(table: Table, name: str) -> bool:
     """Whether truth values are written as, say, "yes" and "no", as live contexts will then be."""
     column = table.column(name)
     return column.dtype == pl.String and not column.str.contains(r"(?i)\d|true|false").any()
-
-
-def _number(text: str) -> float:
-    """A price of 10 may have been saved as 10.00."""
-    try:
-        return float(text)
-    except ValueError:
-        return np.nan

@@ -12,18 +12,17 @@ from polyarm.agent.core import new_rows
 from polyarm.agent.decision import Decision
 from polyarm.agent.rewards import PLAIN, PROBABILITY, as_chances, as_reward, as_rewards
 from polyarm.errors import InputError
+from polyarm.reports.view import Shown, View
 from polyarm.specs.parser import brief
 
 if TYPE_CHECKING:
     import altair as alt
     import polars as pl
-    from rich.console import RenderableType
 
-    from polyarm.reports.view import View
     from polyarm.tables import Source
 
 
-class AgentWithArms(BaseAgent[Made]):
+class AgentWithArms(BaseAgent[Made], Shown):
     @property
     def finished(self) -> bool:
         """Whether a policy that stops by itself has its `answer`, which it then keeps choosing."""
@@ -176,16 +175,7 @@ class AgentWithArms(BaseAgent[Made]):
         with self._lock:
             self._core = growth.removing_arms(self._core, arms)
 
-    def _view(self) -> "View":
+    def _view(self) -> View:
         from polyarm.reports.agent_table import agent_view
 
         return agent_view(str(self.policy), self.table(), self.answer)
-
-    def __repr__(self) -> str:
-        return str(self._view())
-
-    def __rich__(self) -> "RenderableType":
-        return self._view()
-
-    def _repr_html_(self) -> str:
-        return self._view().html()

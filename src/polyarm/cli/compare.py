@@ -76,6 +76,14 @@ def compare(
         ),
     ] = "0",
     batch: Annotated[int, Option(help="Learn after every so many steps.", rich_help_panel=RUN)] = 1,
+    play_on: Annotated[
+        bool,
+        Option(
+            "--play-on",
+            help="Policies that stop by themselves play their answer to the last step.",
+            rich_help_panel=RUN,
+        ),
+    ] = False,
     threads: options.Threads = None,
     out: options.Out = None,
     table: Annotated[
@@ -130,6 +138,7 @@ def compare(
         delay=delay,
         batch=batch,
         minimize=minimize,
+        play_on=play_on,
         lai_robbins=lai_robbins,
     )
     sizes = f"{result.steps:,} steps, {result.runs:,} runs, seed {result.seed}."

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from polyarm.errors import TableError
-from polyarm.specs.rules import LARGEST
 
 if TYPE_CHECKING:
     import polars as pl
@@ -22,10 +21,7 @@ ROUNDS = 50
 
 def spread_in(tests: "Observations") -> float:
     """τ as a share of the way from a test's mean to its nearer extreme reward."""
-    frame = tests.frame
-    if "reward" in frame and np.abs(frame["reward"].to_numpy()).max() > LARGEST:
-        raise TableError(f"A reward is larger than {LARGEST:g}, which is the limit.")
-    freedom, seen, noise = _by_test(_by_arm(frame)).to_numpy().T
+    freedom, seen, noise = _by_test(tests.by_arm()).to_numpy().T
     if not len(freedom):
         raise TableError(
             f"{tests.name} has no test to learn from. One needs two arms or more, an arm with "
@@ -39,34 +35,12 @@ def spread_in(tests: "Observations") -> float:
     return float(np.sqrt(square))
 
 
-def _by_arm(frame: "pl.DataFrame") -> "pl.DataFrame":
-    import polars as pl
-
-    if "reward" in frame:
-        reward = pl.col("reward")
-        return frame.group_by("group", "arm").agg(
-            n=pl.len().cast(float),
-            mean=reward.mean(),
-            squares=reward.var(ddof=0) * pl.len(),
-            low=reward.min(),
-            high=reward.max(),
-        )
-    n, wins = pl.col("trials").cast(float), pl.col("successes")
-    return frame.select(
-        "group",
-        n=n,
-        mean=wins / n,
-        squares=wins * (1 - wins / n),
-        low=(wins == n).cast(float),
-        high=(wins > 0).cast(float),
-    )
-
-
 def _by_test(arms: "pl.DataFrame") -> "pl.DataFrame":
     """K − 1, the squared spread seen, and the part of it that noise would give."""
     import polars as pl
 
-    n, total, freedom = pl.col("n"), pl.col("n").sum(), pl.len() - 1
+    n = pl.col("count").cast(float)
+    total, freedom = n.sum(), pl.len() - 1
     mean = (n * pl.col("mean")).sum() / total
     margin = pl.min_horizontal(mean - pl.col("low").min(), pl.col("high").max() - mean)
     unit = (total - (n * n).sum() / total) * margin**2

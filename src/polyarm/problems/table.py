@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from polyarm import tables
-from polyarm.errors import SpecError, TableError
+from polyarm.errors import SpecError
 from polyarm.kernels.record import Record
 from polyarm.problems.contract import Group, Problem, Scenario
 from polyarm.problems.labelled_rows import labelled_scenario
 from polyarm.problems.observed_arms import ObservedArms
 from polyarm.problems.pooling import Evidence, pool
-from polyarm.specs.rules import FLAG, LARGEST, NOTHING, TEXT, listed, word
+from polyarm.specs.rules import FLAG, NOTHING, TEXT, listed, word
 
 Column = Annotated[str | None, TEXT | NOTHING]
 Columns = Annotated[Sequence[str] | None, listed(TEXT) | NOTHING]
@@ -93,7 +93,7 @@ class Table(Problem):
             options = self._options("label", "features", "ignore", "decimal", "sheet")
             return labelled_scenario(tables.read_labelled(self.source, **options), self.payoffs)
         observations = self._read()
-        arms = _by_arm(observations.frame)
+        arms = observations.by_arm()
         groups = arms.group_by("group", maintain_order=True).agg(
             "arm",
             steps=pl.col("count").max() if self.wide else pl.col("count").sum(),
@@ -133,8 +133,6 @@ class Table(Problem):
 
     def _observed(self, arms: pl.DataFrame, evidence: Evidence) -> ObservedArms:
         rewards = arms["rewards"].explode().to_numpy() if "rewards" in arms else np.zeros(1)
-        if np.abs(rewards).max() > LARGEST:
-            raise TableError(f"A reward is larger than {LARGEST:g}, which is the limit.")
         binary = bool(np.all((rewards == 0) | (rewards == 1)))
         low = 0.0 if rewards.min() >= 0 else -math.inf
         high = 1.0 if low == 0 and rewards.max() <= 1 else math.inf
@@ -160,23 +158,6 @@ NOTES = {
 def _starts(sizes: pl.Series) -> np.ndarray:
     """Where each part starts, and then where the last ends."""
     return np.concatenate([[0], sizes.to_numpy().cumsum(dtype=np.int64)])
-
-
-def _by_arm(frame: pl.DataFrame) -> pl.DataFrame:
-    """A row an arm, with each group's arms together: count, mean and squared deviations."""
-    if "reward" in frame:
-        reward = pl.col("reward")
-        arms = frame.group_by("group", "arm", maintain_order=True).agg(
-            count=pl.len().cast(pl.Int64),
-            mean=reward.mean().clip(reward.min(), reward.max()),
-            squares=reward.var(ddof=0) * pl.len(),
-            rewards=reward.sort(),
-        )
-    else:
-        rate = pl.col("successes") / pl.col("trials")
-        squares = pl.col("successes") * (1 - rate)
-        arms = frame.select("group", "arm", count="trials", mean=rate, squares=squares)
-    return arms.with_row_index().sort(pl.col("index").min().over("group"), "index")
 
 
 def _variance_of_one_reward() -> pl.Expr:

@@ -52,6 +52,7 @@ class Plan:
     seed: int
     feedback: Feedback
     minimize: bool
+    play_on: bool
 
     def __post_init__(self) -> None:
         if self.minimize and self.scenario.space:
@@ -93,7 +94,8 @@ class Plan:
     @cached_property
     def searches(self) -> bool:
         """Whether each run ends when its policy has an answer, and `lengths` are only limits."""
-        return all(self.goals) and not (self.scenario.contextual or self.scenario.space)
+        plain = not (self.scenario.contextual or self.scenario.space)
+        return all(self.goals) and plain and not self.play_on
 
     @cached_property
     def in_python(self) -> list[bool]:

@@ -36,7 +36,7 @@ class Result(Shown):
         scenario = plan.scenario
         self.problem, self.notes = scenario.label, scenario.notes
         self.searches = plan.searches
-        if any(plan.goals) and not plan.searches:
+        if any(plan.goals) and not (plan.searches or plan.play_on):
             self.notes += (PLAYED_ON,)
         self.policies = _labels(plan)
         self.steps, self.runs, self.seed = round(plan.lengths.mean()), plan.runs, plan.seed

@@ -44,6 +44,7 @@ def simulate(
     delay: int | str | Distribution = 0,
     batch: int = 1,
     minimize: bool = False,
+    play_on: bool = False,
     lai_robbins: bool = False,
     progress: bool = True,
 ) -> Result:
@@ -62,6 +63,7 @@ def simulate(
             "exponential(20)", whose draws are rounded.
         batch: Rewards are learned together, after every `batch` steps.
         minimize: Rewards are costs.
+        play_on: Even if every policy stops by itself, each plays its answer to the last step.
         lai_robbins: Draw the Lai–Robbins rate on the chart of regret.
         progress: Show a bar, in a terminal or notebook, if the work takes over a second.
 
@@ -74,6 +76,7 @@ def simulate(
     seed = seed_or_drawn(seed)
     threads = usable_cores() if threads is None else THREADS.check("threads", threads)
     feedback, minimize = Feedback.of(delay, batch), FLAG.check("minimize", minimize)
+    play_on = FLAG.check("play_on", play_on)
     chosen = None if policies is None else _as_policies(policies)
 
     problem = as_problem(problem)
@@ -86,7 +89,7 @@ def simulate(
     lengths = np.array([steps or group.steps for group in scenario.groups])
     whole(1, MAX_STEPS).check("The length of a run", int(lengths.max()))
 
-    plan = Plan(scenario, chosen, lengths, runs or 1, seed, feedback, minimize)
+    plan = Plan(scenario, chosen, lengths, runs or 1, seed, feedback, minimize, play_on)
     _check_goals(plan, lai_robbins)
     if plan.searches and steps is None and len(lengths) == 1:
         plan = replace(plan, lengths=np.maximum(lengths, _search_limit(plan)))

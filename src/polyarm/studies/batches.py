@@ -8,7 +8,6 @@ import polars as pl
 
 from polyarm.errors import InputError
 from polyarm.policies.contract import Policy
-from polyarm.policies.uniform import Uniform
 from polyarm.problems.contract import Problem
 from polyarm.simulation.simulate import simulate
 from polyarm.studies.keys import data_key, engine_key
@@ -20,12 +19,9 @@ MEASURES = ("mean_reward", "regret", "regret_low", "regret_high", "optimal_share
 
 
 class Piece(NamedTuple):
-    """If it `stops`, a run of its policy alone would end once that has an answer."""
-
     key: str
     policy: Policy
     work: float
-    stops: bool
 
 
 class Batch(NamedTuple):
@@ -55,31 +51,26 @@ def play(batch: Batch, threads: int | None = 1) -> pl.DataFrame:
     if engine_key() != batch.engine:
         raise InputError("A worker has another version of polyarm, NumPy or SciPy.")
     conditions, policies = batch.conditions, [piece.policy for piece in batch.pieces]
-    # Beside a policy that never stops, the others play on, and so have a regret like any other.
-    companion = [Uniform()] if all(piece.stops for piece in batch.pieces) else []
     result = simulate(
         batch.problem,
-        [*policies, *companion],
+        policies,
         **conditions._asdict(),
         threads=threads,
+        play_on=True,
         progress=False,
     )
     if data_key(batch.problem) != batch.data:
         raise InputError(f"The file of {batch.label} has changed, or differs on a worker.")
-    return (
-        result.summary()
-        .head(len(policies))
-        .select(
-            pl.Series("key", [piece.key for piece in batch.pieces]),
-            pl.lit(batch.label).alias("problem"),
-            pl.Series("policy", [*map(str, policies)]),
-            *MEASURES,
-            steps=pl.lit(result.steps, pl.Int64),
-            runs=pl.lit(result.runs, pl.Int64),
-            seed=pl.lit(result.seed, pl.Int64),
-            delay=pl.lit(str(conditions.delay)),
-            batch=pl.lit(conditions.batch, pl.Int64),
-            minimize=pl.lit(conditions.minimize),
-            version=pl.lit(version("polyarm")),
-        )
+    return result.summary().select(
+        pl.Series("key", [piece.key for piece in batch.pieces]),
+        pl.lit(batch.label).alias("problem"),
+        pl.Series("policy", [*map(str, policies)]),
+        *MEASURES,
+        steps=pl.lit(result.steps, pl.Int64),
+        runs=pl.lit(result.runs, pl.Int64),
+        seed=pl.lit(result.seed, pl.Int64),
+        delay=pl.lit(str(conditions.delay)),
+        batch=pl.lit(conditions.batch, pl.Int64),
+        minimize=pl.lit(conditions.minimize),
+        version=pl.lit(version("polyarm")),
     )

@@ -63,7 +63,9 @@ class Runner:
         feedback = Feedback.of(conditions.delay, conditions.batch)
         for setting, key in zip(self._study.settings, keys, strict=True):
             policy = setting.policy
-            plan = Plan(scenario, [policy], lengths, 1, 0, feedback, conditions.minimize)
+            plan = Plan(
+                scenario, [policy], lengths, 1, 0, feedback, conditions.minimize, play_on=True
+            )
             try:
                 policy.check_action(plan.action, scenario.label)
                 policy.check_rewards(*scenario.reward_range)
@@ -73,7 +75,7 @@ class Runner:
                 continue
             if plan.goals[0]:
                 self._stopping[setting.family] = None
-            piece = Piece(digest(engine_key(), own, key), policy, work, plan.searches)
+            piece = Piece(digest(engine_key(), own, key), policy, work)
             yield Pair(label, setting, piece)
 
     def score(

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from polyarm.errors import TableError
+from polyarm.specs.rules import LARGEST
 from polyarm.tables.table import Table
 
 
@@ -15,6 +17,37 @@ class Observations:
     name: str
     frame: pl.DataFrame
     notes: tuple[str, ...]
+
+    def by_arm(self) -> pl.DataFrame:
+        """A row an arm, with each group's arms together.
+
+        It has the `count`, `mean`, `low`, `high` and squared deviations of the arm's rewards and,
+        unless they were given as counts, those `rewards` in rising order.
+        """
+        if "reward" in self.frame:
+            if self.frame["reward"].abs().gt(LARGEST).any():
+                raise TableError(f"A reward is larger than {LARGEST:g}, which is the limit.")
+            reward = pl.col("reward")
+            arms = self.frame.group_by("group", "arm", maintain_order=True).agg(
+                count=pl.len().cast(pl.Int64),
+                mean=reward.mean().clip(reward.min(), reward.max()),
+                low=reward.min(),
+                high=reward.max(),
+                squares=reward.var(ddof=0) * pl.len(),
+                rewards=reward.sort(),
+            )
+        else:
+            trials, wins = pl.col("trials"), pl.col("successes")
+            arms = self.frame.select(
+                "group",
+                "arm",
+                count=trials,
+                mean=wins / trials,
+                low=(wins == trials).cast(float),
+                high=(wins > 0).cast(float),
+                squares=wins * (1 - wins / trials),
+            )
+        return arms.with_row_index().sort(pl.col("index").min().over("group"), "index")
 
 
 def label_rows(table: Table, *, group: str | None, arm: str | None = None) -> pl.DataFrame:

@@ -116,20 +116,12 @@ def _with_arms(log: Log, met: list[str], given: Iterable[Arm] | int | None) -> L
     if given is None:
         return replace(log, arms=met)
     arms = Arms(as_names(given))
-    if (found := match_arms(met, arms)).min() < 0:
+    if (found := arms.written_as(met)).min() < 0:
         stray = met[found.argmin()]
         hint = suggest(stray, arms.texts[:10_000])
         raise TableError(f"{log.name} has an arm {stray!r} that arms= (--arms) lacks. {hint}")
     names = dict(enumerate(arms.texts)) | dict(zip(found.tolist(), met, strict=True))
     return replace(log, arms=[*names.values()], arm=found[log.arm])
-
-
-def match_arms(texts: Iterable[str], arms: Arms) -> np.ndarray:
-    """Each text's position among the arms, or −1. A price of 10 may have been saved as 10.00."""
-    by_text = {text: position for position, text in enumerate(arms.texts)}
-    written = pl.Series(texts, dtype=pl.String)
-    both = zip(written, written.cast(pl.Float64, strict=False), strict=True)
-    return np.array([by_text.get(text, arms.positions.get(value, -1)) for text, value in both], int)
 
 
 def _positions(table: Table, name: str) -> np.ndarray:

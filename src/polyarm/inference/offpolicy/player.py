@@ -12,7 +12,6 @@ from polyarm.agent.arms import Arms
 from polyarm.agent.cells import Block
 from polyarm.agent.layout import what_it_reads
 from polyarm.errors import InputError
-from polyarm.inference.logs.cases import match_arms
 from polyarm.inference.offpolicy import row_loops
 from polyarm.inference.offpolicy.contexts import Contexts
 from polyarm.kernels.compile import for_python
@@ -47,7 +46,7 @@ class Player:
             columns, self._features = core.layout.arm.read(described)
             core = core.laid_out(core.layout._replace(arm=columns))
         agent._core = self.core = core
-        self.places = match_arms(self.cases.log.arms, core.named)
+        self.places = core.named.written_as(self.cases.log.arms)
         self.varies = not core.blind or self.cases.offers is not None
         self.width = sum(core.layout.widths) + core.turn.arms * (1 + core.layout.widths[1])
         self.width += core.program.work / 100  # so that Ctrl-C is heard

@@ -8,7 +8,7 @@ import polars as pl
 
 from polyarm.agent.arms import Arms
 from polyarm.errors import TableError, suggest
-from polyarm.inference.logs.cases import Cases, match_arms
+from polyarm.inference.logs.cases import Cases
 from polyarm.inference.logs.numbering import numbered
 from polyarm.inference.offpolicy.chances import Alike, ByArm, Certain, Chances, LoggedOnly
 from polyarm.inference.offpolicy.player import Player
@@ -50,7 +50,7 @@ def from_choices(cases: Cases, column: str) -> Target:
     name, written = f"choices in {column}", cases.table.text(column)
     cases.table.refuse(written.is_null(), column, "leaves this row with no choice.")
     texts, positions = numbered(written)
-    places = match_arms(texts, Arms(cases.log.arms))
+    places = Arms(cases.log.arms).written_as(texts)
     choice = places[positions.to_numpy()]
     strays = [text for text, place in zip(texts, places, strict=True) if place < 0]
     return Target(
