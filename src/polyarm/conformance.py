@@ -12,7 +12,7 @@ from scipy.special import bdtr, bdtrc
 from polyarm.agent.agent import Agent
 from polyarm.errors import ConformanceError, PolyarmError, SnapshotError
 from polyarm.policies.contract import Policy
-from polyarm.policies.defaults import PolicyLike, as_policy
+from polyarm.policies.given import PolicyLike, as_policy
 from polyarm.policies.python_policy import PythonPolicy
 from polyarm.problems.contract import Problem
 from polyarm.simulation.simulate import simulate

@@ -15,7 +15,7 @@ from polyarm.agent.points import PointAgent
 from polyarm.agent.sets import SetAgent
 from polyarm.agent.with_arms import AgentWithArms
 from polyarm.policies.contract import Policy
-from polyarm.policies.defaults import PolicyLike, any_policy
+from polyarm.policies.given import PolicyLike, any_policy
 from polyarm.specs.rules import whole
 
 

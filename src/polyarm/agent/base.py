@@ -16,7 +16,7 @@ from polyarm.agent.rewards import reward_range
 from polyarm.agent.tickets import MAX_OUTSTANDING, Tickets
 from polyarm.files import replacing
 from polyarm.policies.contract import Policy
-from polyarm.policies.defaults import PolicyLike, any_policy
+from polyarm.policies.given import PolicyLike, any_policy
 from polyarm.specs.actions import Action, Space
 from polyarm.specs.rules import FLAG, SEED, whole
 

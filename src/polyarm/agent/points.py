@@ -15,7 +15,7 @@ from polyarm.agent.one_reward import AgentWithOneReward
 from polyarm.agent.rewards import as_reward, as_rewards
 from polyarm.errors import InputError
 from polyarm.kernels.record import Record
-from polyarm.policies.defaults import PolicyLike, any_policy
+from polyarm.policies.given import PolicyLike, any_policy
 from polyarm.policies.points import PointPolicy, in_words
 from polyarm.specs.actions import BOX, Box
 from polyarm.specs.parser import brief

@@ -13,7 +13,7 @@ from polyarm.agent.rewards import as_chances, as_rewards
 from polyarm.agent.set_steps import Picks
 from polyarm.agent.with_arms import AgentWithArms
 from polyarm.errors import InputError
-from polyarm.policies.defaults import PolicyLike, any_policy
+from polyarm.policies.given import PolicyLike, any_policy
 from polyarm.specs.actions import Sets
 from polyarm.specs.rules import number
 

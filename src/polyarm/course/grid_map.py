@@ -9,7 +9,7 @@ import polars as pl
 from polyarm.agent.agent import Agent
 from polyarm.course.steps import Machines
 from polyarm.errors import InputError, LimitError
-from polyarm.policies.defaults import PolicyLike
+from polyarm.policies.given import PolicyLike
 from polyarm.problems.contract import Problem
 from polyarm.problems.grid import MOVES, Grid
 from polyarm.reports import theme

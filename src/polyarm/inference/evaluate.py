@@ -20,7 +20,7 @@ from polyarm.inference.offpolicy.evaluation import Evaluation
 from polyarm.inference.offpolicy.player import reads_context
 from polyarm.inference.offpolicy.points import evaluate_points
 from polyarm.policies.contract import Policy
-from polyarm.policies.defaults import PolicyLike, any_policy
+from polyarm.policies.given import PolicyLike, any_policy
 from polyarm.specs.rules import FLAG, SEED
 from polyarm.tables import Source
 from polyarm.tables.blanks import Blank

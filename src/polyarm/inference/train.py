@@ -10,7 +10,7 @@ from polyarm.inference.logs.opening import open_log
 from polyarm.inference.offpolicy.contexts import Contexts
 from polyarm.inference.offpolicy.player import Player, reads_context
 from polyarm.inference.offpolicy.replay import as_learned
-from polyarm.policies.defaults import PolicyLike, as_policy
+from polyarm.policies.given import PolicyLike, as_policy
 from polyarm.tables import Source
 from polyarm.tables.blanks import Blank
 from polyarm.tables.numerals import DecimalMark

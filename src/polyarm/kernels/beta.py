@@ -44,7 +44,7 @@ def fill_beta(out: Array, a: Array, b: Array, record: Record, purpose: int) -> N
     for first in range(0, size, WORD):
         refused = 0
         for at in range(min(WORD, size - first)):
-            refused |= np.int64(out[0, first + at] == REFUSED) << at
+            refused |= int(out[0, first + at] == REFUSED) << at
         while refused:
             cells[count] = first + trailing_zeros(refused)
             count, refused = count + 1, refused & (refused - 1)
@@ -138,7 +138,8 @@ def _share(a: float, b: float) -> float:
 def _surely_kept(x: Single, s: Single, y: Single, t: Single, u: Single) -> bool:
     """Whether `u` exceeds both bounds together, with their divisors multiplied out."""
     first, second = _divisor(s), _divisor(t)
-    return Single(12) * u * first * second > (x * s) * (x * s) * second + (y * t) * (y * t) * first
+    bounds = (x * s) * (x * s) * second + (y * t) * (y * t) * first
+    return bool(Single(12) * u * first * second > bounds)
 
 
 @kernel

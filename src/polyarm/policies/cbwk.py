@@ -10,7 +10,7 @@ from polyarm.kernels.machine import Step
 from polyarm.kernels.random import key_for
 from polyarm.kernels.record import PER_ARM, PER_LANE, Fields, Record
 from polyarm.policies.contract import TIES, Policy, Program, Setting
-from polyarm.policies.defaults import as_policy
+from polyarm.policies.given import as_policy
 from polyarm.policies.pacing import Pacing
 from polyarm.policies.ranking import RANKING, next_best, start_ranking
 from polyarm.policies.sets import line_up

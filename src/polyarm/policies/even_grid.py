@@ -11,7 +11,7 @@ from polyarm.kernels.record import Record
 from polyarm.policies.actions import set_density
 from polyarm.policies.auto import Auto
 from polyarm.policies.contract import Policy, Program, Setting
-from polyarm.policies.defaults import as_policy
+from polyarm.policies.given import as_policy
 from polyarm.policies.points import PointPolicy, box_fields, place_point
 from polyarm.policies.wrapper import Wrapper
 from polyarm.specs.actions import Box

@@ -8,7 +8,7 @@ from polyarm.errors import SpecError
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.record import Array, Fields, Record
 from polyarm.policies.contract import Policy, Program
-from polyarm.policies.defaults import as_policy
+from polyarm.policies.given import as_policy
 from polyarm.policies.noise import KnownNoise
 from polyarm.specs.rules import Rule
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from polyarm.errors import InputError
 from polyarm.policies.contract import Policy
-from polyarm.policies.defaults import PolicyLike, any_policy
+from polyarm.policies.given import PolicyLike, any_policy
 from polyarm.problems.contract import Problem
 from polyarm.problems.distributions import Distribution
 from polyarm.problems.python_problem import PythonProblem

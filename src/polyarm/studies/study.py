@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from polyarm.errors import FileError, InputError, LimitError, SpecError, suggest
 from polyarm.policies.contract import Policy
-from polyarm.policies.defaults import any_policy
+from polyarm.policies.given import any_policy
 from polyarm.problems.contract import Problem
 from polyarm.problems.table import Table
 from polyarm.reports.text import distinct

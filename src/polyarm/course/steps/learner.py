@@ -11,7 +11,7 @@ from polyarm.course.steps.knowledge import Knowledge, baseline, knowledge
 from polyarm.course.steps.machines import Machines
 from polyarm.course.steps.reasons import Choice, explain_choice
 from polyarm.course.steps.updates import explain_update
-from polyarm.policies.defaults import PolicyLike
+from polyarm.policies.given import PolicyLike
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from polyarm.course.trace.table import Run, Trace
 from polyarm.errors import InputError, LimitError
 from polyarm.files import is_file
 from polyarm.policies.contract import Policy
-from polyarm.policies.defaults import PolicyLike, as_policy
+from polyarm.policies.given import PolicyLike, as_policy
 from polyarm.problems.contract import Problem, Scenario
 from polyarm.specs.rules import seed_or_drawn, whole
 
