@@ -7,10 +7,13 @@ are chained in the order they were made. A link is a row plus 1, so that 0 ends 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from polyarm.errors import InputError
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.random import fork, key_for
 from polyarm.kernels.record import Fields, Lanes, Record, Switch
+from polyarm.kernels.record_type import scratch
 from polyarm.problems.contract import DELAY
 from polyarm.problems.distributions import DISTRIBUTION, Constant, Distribution, draw, law_table
 from polyarm.specs.rules import whole
@@ -63,26 +66,28 @@ class Feedback(NamedTuple):
 @kernel
 def post(box: Record, turn: Record, world: Record, last_step: int) -> None:
     """File this step's choices and rewards under the steps when they are due."""
-    row = turn.step % box.rows
+    row, waits = turn.step % box.rows, scratch(box, 0.0)
     for lane in range(box.lanes):
-        turn.pending[turn.arm[lane], lane] += 1
-        due = due_step(box, world, turn.step, lane, last_step)
-        if due >= last_step:
-            continue
+        waits[lane] = wait(box, world, lane)
+    for lane in range(box.lanes):
         box.arms_chosen[row, lane] = turn.arm[lane]
         box.rewards[row, lane], box.chances_taken[row, lane] = turn.reward[lane], turn.chance[lane]
-        for cell in range(box.cells if box.contextual else 0):
+    for cell in range(box.cells if box.contextual else 0):
+        for lane in range(box.lanes):
             box.contexts[row * box.cells + cell, lane] = turn.context[cell, lane]
-        chain(box, row, due - turn.step, lane)
+    for lane in range(box.lanes):
+        turn.pending[turn.arm[lane], lane] += 1
+        if waits[lane] < last_step - turn.step:
+            chain(box, row, int(waits[lane]), lane)
 
 
 @kernel
-def due_step(box: Record, world: Record, step: int, lane: int, last_step: int) -> int:
+def wait(box: Record, world: Record, lane: int) -> float:
+    """The whole number of steps until this step's reward is learned."""
     delay = draw(box.delay, 0, fork(key_for(world, DELAY, lane), 0))
-    due = step + int(min(max(delay, 0.0) + 0.5, last_step))
-    if box.batch > 1:
-        due = (due + box.batch - 1) // box.batch * box.batch
-    return due
+    arrival = world.step + np.floor(max(delay, 0.0) + 0.5)
+    steps: float = np.ceil(arrival / box.batch) * box.batch - world.step
+    return steps
 
 
 @kernel
