@@ -84,8 +84,10 @@ def step_to_set(job: Record, turn: Record, step: int, last_step: int) -> None:
     box.contexts[first, 0], world.reward[0], world.expected[0] = turn.place, reward, expected
     job.set_sums[OPTIMUM] += world.best[0]
     _enter(job)
-    if (wait := mailbox.wait(box, world, 0)) < last_step - step:
+    wait = mailbox.wait(box, world, 0)
+    if wait < last_step - step:
         mailbox.chain(box, now, int(wait), 0)
+    driver.offer_all(turn)
     while box.first[now, 0] and not turn.fault:
         row = box.first[now, 0] - 1
         box.first[now, 0] = box.next[row, 0]

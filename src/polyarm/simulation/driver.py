@@ -98,8 +98,18 @@ def give_feedback(job: Record, turn: Record, last_step: int) -> None:
         call(job.policy_update, job.policy, turn)
         return
     mailbox.post(job.mailbox, turn, job.world, last_step)
+    if job.restricts:
+        offer_all(turn)
     while not turn.fault and mailbox.collect(job.mailbox, turn):
         call(job.policy_update, job.policy, turn)
+
+
+@kernel
+def offer_all(turn: Record) -> None:
+    """A late reward has nothing to do with the latest offer, and an agent learns it with none."""
+    for arm in range(turn.arms):
+        for lane in range(turn.lanes):
+            turn.offered[arm, lane] = 1.0
 
 
 @kernel
