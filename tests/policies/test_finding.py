@@ -91,6 +91,15 @@ def test_halving_spends_its_budget_round_by_round(arms, budget, pulls):
     assert result.summary().select("finished", "error_rate").row(0) == (1, 0)
 
 
+@pytest.mark.parametrize("levels", [1, 3, 1000])
+def test_halving_keeps_the_better_half_however_many_tie(levels):
+    rewards = np.random.default_rng(0).integers(levels, size=257)
+    agent = pa.Agent(257, pa.SequentialHalving(257 * 9), seed=0)
+    agent.observe_many(range(257), rewards)
+    kept = [arm for arm, chance in agent.probabilities().items() if chance]
+    assert sorted(rewards[kept]) == sorted(rewards)[128:]
+
+
 @pytest.mark.parametrize("sd", [None, 0.4])
 @pytest.mark.parametrize("tolerance", [0, 0.1])
 def test_arms_above_a_threshold(tolerance, sd):

@@ -52,6 +52,21 @@ def test_it_chooses_as_its_plain_version_does(case):
         plain.update(expected, list(rewards.values()))
 
 
+@pytest.mark.parametrize("arms", [1, 33, 257])
+def test_prices_pick_as_a_search_of_every_arm_does(arms):
+    rng, steps = np.random.default_rng(0), 20
+    first, costs, budget = rng.random(arms), rng.uniform(0.2, 2, arms), 0.4 * arms * steps
+    agent = pa.Agent(arms, "cbwk_lp_ucb", seed=0, budget=budget, costs=costs, horizon=steps)
+    plain = obvious.PrimalDual(first, costs, budget, steps)
+    agent.observe_many(range(arms), first)
+    for _ in range(steps):
+        decision, expected = agent.choose(), plain.choose()
+        assert decision.arms == expected
+        rewards = rng.random(len(expected))
+        agent.update(decision, rewards)
+        plain.update(expected, rewards)
+
+
 @every_case
 def test_regret_per_step_falls_as_the_horizon_grows(case):
     def regret(steps):

@@ -334,7 +334,8 @@ class Core:
         for newcomer in range(len(kept), self.turn.arms):
             self.turn.arm[0] = newcomer
             run(self.program.admit, self.state, self.turn)
-        run(self.program.regroup, self.state, self.turn)
+        if self.named is not old.named:
+            run(self.program.regroup, self.state, self.turn)
 
 
 def new_rows(count: int, **columns: np.ndarray) -> Record:

@@ -14,6 +14,7 @@ from polyarm.policies.given import as_policy
 from polyarm.policies.pacing import Pacing
 from polyarm.policies.ranking import RANKING, next_best, start_ranking
 from polyarm.policies.sets import line_up
+from polyarm.policies.tournament import champion, enter_again, start_tournament, tournament
 from polyarm.policies.ucb import UCB
 from polyarm.specs.rules import Rule
 
@@ -31,8 +32,8 @@ class AnySet(Pacing, name=None):
                 f"{self} may pull every arm in a round, and the problem allows {size:,}. "
                 f"paced({self.policy}) keeps to that."
             )
-        program = self.pacing(setting, {"bang": PER_ARM, **own}, plan)
-        return program._replace(work=program.work + self.size_in(setting, setting.arms) ** 2)
+        program = self.pacing(setting, own, plan)
+        return program._replace(work=program.work + 100 * self.size_in(setting, setting.arms))
 
 
 class CBwKGreedyUCB(AnySet, name="cbwk_greedy_ucb"):
@@ -46,7 +47,7 @@ class CBwKGreedyUCB(AnySet, name="cbwk_greedy_ucb"):
     """
 
     def program(self, setting: Setting) -> Program:
-        return self.any_set(setting, RANKING, plan_greedily)
+        return self.any_set(setting, {"bang": PER_ARM, **RANKING}, plan_greedily)
 
 
 class CBwKLPUCB(AnySet, name="cbwk_lp_ucb"):
@@ -63,7 +64,7 @@ class CBwKLPUCB(AnySet, name="cbwk_lp_ucb"):
     def program(self, setting: Setting) -> Program:
         own = dict.fromkeys(["budget", "money_used", "allowance"], PER_LANE)
         own |= dict.fromkeys(["drawn", "waiting", "rent"], PER_ARM)
-        return self.any_set(setting, own, plan_by_prices)
+        return self.any_set(setting, {**own, **tournament(setting.arms)}, plan_by_prices)
 
 
 @kernel
@@ -98,11 +99,10 @@ def plan_by_prices(s: Record, turn: Record) -> None:
         s.rent[arm, 0] = _price(s.drawn[arm, 0], most_used, rise) / rounds
 
     s.allowance[0] += (turn.left[0] - promised) / s.rounds_left[0]
+    interest = _price(s.money_used[0], most_used, rise) / budget
+    start_tournament(s, interest)
     for _ in range(s.arms):
-        interest = _price(s.money_used[0], most_used, rise) / budget
-        for arm in range(s.arms):
-            s.bang[arm, 0] = s.worth[arm, 0] / (interest * s.outlay[arm, 0] + s.rent[arm, 0])
-        arm = _highest_bang(s)
+        arm = champion(s, interest)
         if s.allowance[0] < 0 or s.worth[arm, 0] <= 0:
             break
         s.allowance[0] -= s.outlay[arm, 0]
@@ -112,19 +112,12 @@ def plan_by_prices(s: Record, turn: Record) -> None:
         s.rent[arm, 0] = _price(s.drawn[arm, 0], most_used, rise) / rounds
         if s.score[arm, 0] == math.inf:  # one pull of an untried arm is enough to go on
             s.worth[arm, 0] = 0.0
+        interest = _price(s.money_used[0], most_used, rise) / budget
+        enter_again(s, arm, interest)
     s.allowance[0] = min(s.allowance[0], 0.0)  # what is not spent is in `left` again
     for arm in range(s.arms):
         if s.waiting[arm, 0] and line_up(s, turn, arm):
             s.waiting[arm, 0] -= 1
-
-
-@kernel
-def _highest_bang(s: Record) -> int:
-    best, top = 0, s.bang[0, 0]
-    for arm in range(1, s.arms):
-        if s.bang[arm, 0] > top:
-            best, top = arm, s.bang[arm, 0]
-    return best
 
 
 @kernel

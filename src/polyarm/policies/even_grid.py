@@ -1,12 +1,11 @@
 import math
-from functools import cache
 from typing import Annotated
 
 import numpy as np
 
 from polyarm.errors import LimitError, SpecError
 from polyarm.kernels.compile import kernel
-from polyarm.kernels.machine import Kernel
+from polyarm.kernels.machine import then
 from polyarm.kernels.record import Record
 from polyarm.policies.actions import set_density
 from polyarm.policies.auto import Auto
@@ -51,18 +50,13 @@ class EvenGrid(Wrapper, PointPolicy, name="grid"):
         if inner.goal or inner.objects is not None:
             raise SpecError(f"{self} takes a compiled policy that does not stop by itself.")
         fields = self.beside(inner, {**box_fields(setting), "points_a_side": self.points})
-        return inner._replace(fields=fields, choose=chooser(inner.choose), one_lane=True)
+        return inner._replace(fields=fields, choose=then(inner.choose, place), one_lane=True)
 
 
-@cache
-def chooser(choose_arm: Kernel) -> Kernel:
-    @kernel
-    def choose(s: Record, turn: Record) -> None:
-        choose_arm(s, turn)
-        rest = turn.arm[0] + 0
-        for dimension in range(s.dimensions):
-            rest, cell = divmod(rest, s.points_a_side)
-            place_point(s, turn, dimension, (cell + 0.5) / s.points_a_side)
-        set_density(turn, math.nan)
-
-    return choose
+@kernel
+def place(s: Record, turn: Record) -> None:
+    rest = turn.arm[0] + 0
+    for dimension in range(s.dimensions):
+        rest, cell = divmod(rest, s.points_a_side)
+        place_point(s, turn, dimension, (cell + 0.5) / s.points_a_side)
+    set_density(turn, math.nan)

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Annotated, Any
 
 from polyarm.errors import SpecError
-from polyarm.kernels.compile import kernel
+from polyarm.kernels.compile import do_nothing, kernel
 from polyarm.kernels.machine import InPython, Kernel
 from polyarm.kernels.random import fork
 from polyarm.kernels.record import PER_ARM, PER_LANE, Record, Switch
@@ -58,6 +58,7 @@ class PerState(Wrapper):
             choose,
             update,
             admit=admit,
+            regroup=_regroup_everywhere(swap, inner.regroup),
             samples=inner.samples,
             overrules=inner.overrules,
             reads="state",
@@ -109,6 +110,21 @@ def _steps(
         turn.step, turn.stream[0] = whole_run
 
     return in_state(choose, False), in_state(update, True), admit_everywhere
+
+
+@cache
+def _regroup_everywhere(swap: Swap, regroup: Kernel) -> Kernel:
+    @kernel
+    def everywhere(s: Record, turn: Record) -> None:
+        stream = turn.stream[0]
+        for slot in range(1, s.states_met[0] + 1):
+            turn.stream[0] = fork(~stream, slot)
+            swap(s, TAKE, slot, 0)
+            regroup(s, turn)
+            swap(s, PUT, slot, 0)
+        turn.stream[0] = stream
+
+    return regroup if regroup is do_nothing else everywhere
 
 
 @kernel

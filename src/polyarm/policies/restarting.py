@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from polyarm.kernels.compile import kernel
+from polyarm.kernels.compile import do_nothing, kernel
 from polyarm.kernels.elementary import log
 from polyarm.kernels.machine import InPython, Step, run, then
 from polyarm.kernels.record import PER_ARM, PER_LANE, Array, Fields, Lanes, Offsets, Record
@@ -54,14 +54,19 @@ class Restarting(NoiseWrapper):
             "watch_fields": len(state),
             "watch_played": Offsets([*state]),
             "watch_fresh": Offsets([f"fresh_{name}" for name in state]),
+            "watch_spare": Offsets(["alarm"]),  # which is 0 between steps
             "watch_heights": np.array([each.height(setting.arms) for each in kinds], int),
             "watch_sizes": np.array([np.dtype(each.dtype).itemsize for each in kinds], int),
         }
-        remake = [] if inner.objects is None else [_on_alarm(inner.start)]
+        remake = [_on_alarm(inner.start)] if isinstance(inner.start, InPython) else []
+        regroup = inner.regroup
+        if regroup is not do_nothing:  # the fresh copy must suit the new arms too
+            regroup = then(regroup, exchange, regroup, exchange)
         return inner._replace(
             fields=self.beside(inner, own),
             start=then(inner.start, keep),
             update=then(inner.update, watch, *remake, restore),
+            regroup=regroup,
         )
 
 
@@ -84,6 +89,19 @@ def restore(s: Record, turn: Record) -> None:
             _copy_state(s, lane, s.watch_fresh, s.watch_played)
             for arm in range(s.arms):
                 s.watch_count[arm, lane], s.watch_total[arm, lane] = 0, 0.0
+
+
+@kernel
+def exchange(s: Record, turn: Record) -> None:
+    """Swap the state with its fresh copy, in an agent's single lane."""
+    for field in range(s.watch_fields):
+        size, spare = s.watch_sizes[field], s.watch_spare[0]
+        for at in range(0, s.watch_heights[field] * size, size):
+            played, fresh = s.watch_played[field] + at, s.watch_fresh[field] + at
+            copy_bytes(s, played, spare, size)
+            copy_bytes(s, fresh, played, size)
+            copy_bytes(s, spare, fresh, size)
+    s.alarm[0] = 0
 
 
 @kernel

@@ -5,9 +5,10 @@ import numpy as np
 
 from polyarm.errors import SpecError
 from polyarm.kernels.compile import kernel
+from polyarm.kernels.random import GOLDEN, fork, uniform
 from polyarm.kernels.record import Record
 from polyarm.policies.contract import Goal, Policy, Program, Setting
-from polyarm.policies.finding import BEST, WORST, extreme, finder
+from polyarm.policies.finding import BEST, ahead, extreme, finder
 from polyarm.specs.rules import whole
 
 
@@ -46,7 +47,24 @@ def conclude(s: Record, turn: Record) -> None:
                 now += 1
             if fewest < s.quotas[now]:
                 break
-            for _ in range(alive // 2):
-                s.weight[extreme(s, WORST, s.weight, 1.0, lane), lane] = 0.0
+            _drop_worst(s, alive // 2, lane)
             if alive <= 2:
                 s.finished[lane], s.answer[extreme(s, BEST, s.weight, 1.0, lane), lane] = 1, 1.0
+
+
+@kernel
+def _drop_worst(s: Record, count: int, lane: int) -> None:
+    """By quickselect. An arm whose fate is open has a lot in `score`, and the highest is pivot."""
+    for arm in range(s.arms):
+        s.score[arm, lane] = s.weight[arm, lane] * uniform(fork(GOLDEN, arm))
+    while count:
+        pivot = worse = 0
+        for arm in range(s.arms):
+            pivot = arm if s.score[arm, lane] > s.score[pivot, lane] else pivot
+        for arm in range(s.arms):
+            worse += s.score[arm, lane] > 0 and ahead(s, pivot, arm, lane)
+        drops = worse < count  # the pivot and all that are worse; or else the others stay
+        count -= (worse + 1) * drops
+        for arm in range(s.arms):
+            if s.score[arm, lane] and (arm == pivot or ahead(s, pivot, arm, lane) == drops):
+                s.score[arm, lane], s.weight[arm, lane] = 0.0, not drops
