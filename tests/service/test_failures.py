@@ -3,6 +3,8 @@
 import resource
 import signal
 import socket
+import uuid
+from decimal import Decimal
 
 import httpx
 import pytest
@@ -79,6 +81,10 @@ def test_the_client_falls_back_only_when_the_service_cannot_answer(tmp_path):
             client.create([*"ABC"], policy="fixed(arm='C')")
             assert client.update(decision := client.choose(), 1) == "recorded"
             assert decision[1:] == ("C", 1.0)
+            assert client.choose(id=7, unit=uuid.uuid4()).id == "7"
+            assert client.update(7, Decimal("0.5")) == "recorded"
+            assert client.log(details=True).startswith(b"id,time,arm,probability,reward,defaulted")
+            assert "lift" in client.analysis(control="A")["arms"][0]
             client.retries = 0
             client._idle[0].sock.shutdown(socket.SHUT_RDWR)  # as after some seconds of quiet
             assert client.choose().arm == "C"

@@ -40,6 +40,8 @@ def test_the_dashboard_leads_to_a_verdict(service, page):
     assert MARKUP in analysis["verdict"]
     assert page.locator("img").count() == 0
     assert page.locator("figure svg").count() >= 2
+    # The library that draws would hold up decisions, so the process that makes them never loads it.
+    assert not any("vl_convert" in mapped.path for mapped in service.process.memory_maps())
 
 
 def test_schemathesis_finds_no_fault(service, tmp_path):

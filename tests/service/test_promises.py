@@ -4,6 +4,8 @@ from collections import Counter
 
 import pytest
 
+import polyarm as pa
+
 WINDOW = 600
 
 
@@ -147,3 +149,16 @@ def test_one_bad_item_leaves_the_rest_of_a_bulk_call_alone(worker):
     receipts = worker.reward_many([{"id": "none", "arm": "A"}, good], lambda arm: 1)
     assert [receipts[0]["status_code"], receipts[1]["status"]] == [404, "recorded"]
     assert sum(worker.column("decisions")) == 1
+
+
+def test_the_export_says_which_arms_were_on_offer_once_that_matters(worker, clock, tmp_path):
+    worker.create(policy="uniform")
+    worker.choose(context={"among": "friends"})
+    clock.now += WINDOW
+    assert [*worker.log()[0]][5:] == ["context.among"]
+    limited = worker.choose_many([{"among": ["A", "B"]}] * 99)
+    worker.reward_many(limited, lambda arm: 1)
+    clock.now += WINDOW
+    (log := tmp_path / "log.csv").write_bytes(worker.http.get("/v1/bandits/b/log").content)
+    itself = pa.evaluate(log, "uniform").summary().filter(estimator="ips")
+    assert itself["value"].item() == pytest.approx(0.99)

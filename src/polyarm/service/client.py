@@ -9,15 +9,19 @@ import time
 import weakref
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from functools import partial
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from numbers import Integral
 from typing import Any, NamedTuple, Self
-from urllib.parse import SplitResult, quote, urlsplit
+from urllib.parse import SplitResult, quote, urlencode, urlsplit
+from uuid import UUID
 
 from polyarm.errors import InputError
 from polyarm.service.errors import ConflictError, UnavailableError, error_for
 
 Arm = str | int | float
+Key = str | int | UUID  # an id or a unit, which is sent as its text
 FIRST_PAUSE_S = 0.05
 ADMIN_TIMEOUT_S = 60.0  # the service may have a policy to compile
 
@@ -100,24 +104,26 @@ class Client:
     def status(self) -> dict[str, Any]:
         return self._admin("GET", "")
 
-    def analysis(self) -> dict[str, Any]:
-        return self._admin("GET", "/analysis")
+    def analysis(self, control: Arm | None = None) -> dict[str, Any]:
+        """The verdict, and with a `control` each arm's lift over it."""
+        query = "" if control is None else "?" + urlencode({"control": control})
+        return self._admin("GET", "/analysis" + query)
 
-    def log(self) -> bytes:
-        """The closed trials as CSV."""
-        return self._call("GET", "/log", None, ADMIN_TIMEOUT_S)
+    def log(self, details: bool = False) -> bytes:
+        """The closed trials as CSV. `details` adds the columns `defaulted` and `late_reward`."""
+        return self._call("GET", "/log" + "?details=true" * details, None, ADMIN_TIMEOUT_S)
 
     def choose(
         self,
         context: Any = None,
         among: Sequence[Arm] | None = None,
         *,
-        unit: str | None = None,
-        id: str | None = None,
+        unit: Key | None = None,
+        id: Key | None = None,
     ) -> Any:
         """A `Choice`, or a `SetChoice` or `PointChoice` from a bandit that chooses those."""
-        decision_id = id or secrets.token_hex(16)
-        question = {"id": decision_id, "unit": unit, "context": context, "among": among}
+        decision_id = _as_text(id) or secrets.token_hex(16)
+        question = {"id": decision_id, "unit": _as_text(unit), "context": context, "among": among}
         try:
             answer = json.loads(self._call("POST", "/decisions", question, self.timeout))
         except (UnavailableError, ConflictError):
@@ -140,15 +146,15 @@ class Client:
 
     def update(
         self,
-        decision: Choice | SetChoice | PointChoice | str,
+        decision: Choice | SetChoice | PointChoice | Key,
         reward: float | Sequence[float],
         cost: Sequence[float] | None = None,
     ) -> str:
         """Returns "recorded", "repeated" or "late"; or "ignored", for a fallback."""
-        decision_id = decision if isinstance(decision, str) else decision.id
+        decision_id = getattr(decision, "id", decision)
         if decision_id is None:
             return "ignored"
-        report = {"id": decision_id, "reward": reward, "cost": cost}
+        report = {"id": _as_text(decision_id), "reward": reward, "cost": cost}
         return str(json.loads(self._call("POST", "/rewards", report, self.timeout))["status"])
 
     def close(self) -> None:
@@ -212,13 +218,19 @@ def _parsed(address: str) -> SplitResult:
     raise InputError(f"An address looks like http://localhost:8000, not {address!r}.")
 
 
+def _as_text(key: object) -> object:
+    return str(key) if isinstance(key, Integral | UUID) else key
+
+
 def _close_all(connections: list[HTTPConnection]) -> None:
     while connections:
         connections.pop().close()
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's numbers and arrays."""
+    """NumPy's numbers and arrays, and sums of money."""
+    if isinstance(value, Decimal):
+        return float(value)
     if not hasattr(value, "tolist"):
         raise TypeError(f"a {type(value).__name__} is not a number, a text or a list")
     return value.tolist()

@@ -24,7 +24,7 @@ from polyarm.specs.columns import CONTEXT_PREFIX
 
 PAGE = 5000  # rows read at a time, so that no reader holds the store for long
 TIME = "%Y-%m-%dT%H:%M:%S%.3f%:z"
-DETAILS = ("defaulted", "late_reward", "among")
+DETAILS = ("defaulted", "late_reward")
 # Where a column of the export is not the stored one of that name.
 SOURCES: dict[str, Any] = {
     "reward": OUTCOME,
@@ -77,8 +77,11 @@ class Log:
 
     def csv(self, details: bool) -> Iterator[str]:
         own = [*self._action.log_columns(self.bandit), *DETAILS * details]
+        if self._was_limited():
+            own.append("among")
+        taken = {*own, *DETAILS, "among"}  # a reader would take these for the log's own
         headings = [
-            CONTEXT_PREFIX + name if name.startswith(CONTEXT_PREFIX) or name in own else name
+            CONTEXT_PREFIX + name if name.startswith(CONTEXT_PREFIX) or name in taken else name
             for name in self._features
         ]
         yield _as_csv([_safe([*own, *headings])])
@@ -95,6 +98,14 @@ class Log:
             rows = [*map(feature_values, contexts)]
             columns += [_safe([row.get(name) for row in rows]) for name in self._features]
             yield _as_csv(zip(*columns, strict=True))
+
+    def _was_limited(self) -> bool:
+        """Whether some decision was among fewer arms, which an evaluation has to know."""
+        limited = sa.exists().where(
+            decisions.c.bandit == self.bandit.id, decisions.c.among.is_not(None)
+        )
+        with self._store.reading() as connection:
+            return bool(connection.scalar(sa.select(limited)))
 
     def _pages(self, names: Sequence[str]) -> Iterator[dict[str, Sequence[Any]]]:
         """These columns of the trials, a few thousand rows at a time."""

@@ -158,7 +158,7 @@ async def remove(request: Call, name: Name) -> None:
 async def export(
     request: Call, name: Name, details: Annotated[bool, QueryParameter()] = False
 ) -> Stream:
-    """The trials whose windows have closed. `details` adds defaulted, late_reward and among."""
+    """The trials whose windows have closed. `details` adds defaulted and late_reward."""
     return Stream((await current_log(request, name)).csv(details), media_type="text/csv")
 
 
