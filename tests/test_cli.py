@@ -52,6 +52,7 @@ def test_a_table_gives_a_ranking_and_files(polyarm, tmp_path):
         (["-p", "thompson"], "from 0 to 1"),
         (["--steps", 0], "steps must be"),
         (["--runs", 10**9], "GB of memory"),
+        (["0.1,0.2"], "neither a file nor"),
         (["missing.csv", *COUNTS], "Cannot open missing.csv"),
         ([HEADLINES, "--arm", "title", "--reward", "clicks"], "'title'"),
         ([HEADLINES, *COUNTS, "--out", HEADLINES], "would overwrite"),
@@ -71,6 +72,13 @@ def test_bad_input_exits_2_with_its_cause(polyarm, arguments, message):
 def test_the_listings_name_every_member(polyarm, command, family):
     out = polyarm(command)[1]
     assert [name for name in family.members() if name not in out] == []
+
+
+@pytest.mark.parametrize("command", [[], ["compare"]])
+def test_help_shows_no_value_for_a_flag(polyarm, command):
+    out = polyarm(*command, "--help")[1]
+    assert "--help" in out
+    assert "bool" not in out
 
 
 def test_help_loads_no_heavy_library():

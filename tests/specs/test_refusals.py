@@ -14,6 +14,9 @@ from polyarm.specs.parser import MAX_DEPTH, MAX_LENGTH, parse
         ("gredy", "Did you mean 'greedy'?"),
         ("UCB", "Did you mean 'ucb'?"),
         ("zzz", "Choose from"),
+        ("zzz", "'thompson'"),
+        ("epsilon-greedy(0.1)", "Did you mean 'epsilon_greedy'?"),
+        ("Thompson sampling", "Did you mean 'thompson'?"),
         ("epsilon_greedy(epsilom=0.1)", "Did you mean 'epsilon'?"),
         ("epsilon_greedy(decai(1, 5))", "Did you mean 'decay'?"),
         ("ucb(1, 2)", "It is written ucb(c=2"),
@@ -127,3 +130,9 @@ def test_limits_are_refused_briefly(text, cause):
     with pytest.raises(pa.SpecError, match=cause) as refusal:
         parse(text)
     assert len(str(refusal.value)) < 300
+
+
+@pytest.mark.parametrize(("call", "subject"), [("simulate", "testbed"), ("evaluate", "log.csv")])
+def test_a_dict_of_policies_is_not_read_as_its_keys(call, subject):
+    with pytest.raises(pa.InputError, match="not a dict"):
+        getattr(pa, call)(subject, {"ucb": pa.UCB(c=0.5)})

@@ -115,6 +115,13 @@ def test_a_pair_that_does_not_suit_is_left_out_aloud():
     finished = pa.sweep(STUDY | {"problems": problems, "policies": ["thompson", "uniform"]})
     assert finished.summary()["family", "problems"].rows() == [("uniform", 2), ("thompson", 1)]
     assert "thompson takes rewards from 0 to 1" in finished.notes[0]
+    assert "ranked after the rest" in finished.html()
+
+
+def test_a_grid_may_be_over_a_class_and_its_report_gives_the_steps():
+    finished = pa.sweep(STUDY | {"policies": [{"spec": pa.EpsilonGreedy, "epsilon": [0, 1]}]})
+    assert finished.results()["value"].to_list() == [0, 1, 0, 1]
+    assert "steps: 200;" in str(finished)
 
 
 def test_a_policy_that_stops_plays_its_answer_whatever_else_is_in_the_study():

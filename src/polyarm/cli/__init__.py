@@ -1,9 +1,10 @@
 """The command line. A command imports the library only when it runs, so that help is instant."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from polyarm.cli import (
     analyze,
@@ -23,7 +24,27 @@ from polyarm.errors import PolyarmError
 
 BAD_INPUT = 2
 
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+def _with_bare_flags(parameters: list[Any]) -> list[Any]:
+    """Help would show `--wide <bool>`, though a flag takes no value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
 app = typer.Typer(
+    cls=_Group,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -37,7 +58,7 @@ COMMANDS = {
 }
 for _panel, _commands in COMMANDS.items():
     for _command in _commands:
-        app.command(rich_help_panel=_panel)(_command)  # type: ignore[type-var]
+        app.command(cls=_Command, rich_help_panel=_panel)(_command)  # type: ignore[type-var]
 
 
 def _print_version(wanted: bool) -> None:

@@ -157,6 +157,10 @@ def _problem(text: str, layout: dict[str, Any]) -> Any:
     looks_like_file = is_file(text) or ("(" not in text and not text.isidentifier())
     if not (layout or looks_like_file):
         return text
+    if not (layout or is_file(text)):
+        raise InputError(
+            f"{text} is neither a file nor a problem's spec, such as 'bernoulli([0.1, 0.2])'."
+        )
     from polyarm.problems.table import Table
 
     return Table(text, **layout)

@@ -20,7 +20,7 @@ from polyarm.inference.offpolicy.evaluation import Evaluation
 from polyarm.inference.offpolicy.player import reads_context
 from polyarm.inference.offpolicy.points import evaluate_points
 from polyarm.policies.contract import Policy
-from polyarm.policies.given import PolicyLike, any_policy
+from polyarm.policies.given import PolicyLike, any_policy, one_or_several
 from polyarm.specs.rules import FLAG, SEED
 from polyarm.tables import Source
 from polyarm.tables.blanks import Blank
@@ -122,9 +122,8 @@ def evaluate(
 
 
 def _named(given: Candidate | Iterable[Candidate] | None) -> list[tuple[str, Policy | Agent]]:
-    several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
     named: list[tuple[str, Any]] = []
-    for each in [] if given is None else given if several else [given]:  # type: ignore[union-attr]
+    for each in [] if given is None else one_or_several(given):
         agent: Any = each.agent if isinstance(each, Recorder) else each
         if isinstance(agent, BaseAgent):
             named.append((f"agent with {agent.policy}", agent))

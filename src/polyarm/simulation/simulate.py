@@ -9,7 +9,7 @@ import numpy as np
 
 from polyarm.errors import InputError
 from polyarm.policies.contract import Policy
-from polyarm.policies.given import PolicyLike, any_policy
+from polyarm.policies.given import PolicyLike, any_policy, one_or_several
 from polyarm.problems.contract import Problem
 from polyarm.problems.distributions import Distribution
 from polyarm.problems.python_problem import PythonProblem
@@ -109,8 +109,7 @@ def as_problem(given: Any) -> Problem:
 
 
 def _as_policies(given: object) -> list[Policy]:
-    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    policies = [any_policy(each) for each in several]
+    policies = [any_policy(each) for each in one_or_several(given)]
     if not 1 <= len(policies) <= MAX_POLICIES:
         raise InputError(f"Give from 1 to {MAX_POLICIES:,} policies, not {len(policies):,}.")
     return policies

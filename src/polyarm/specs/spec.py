@@ -14,6 +14,8 @@ from polyarm.errors import SpecError, suggest
 from polyarm.specs.parser import Call, brief, parse
 from polyarm.specs.rules import ANYTHING, MismatchError, Rule
 
+_MISWRITTEN_NAME = re.compile(r"[^\W\d]\w{,40}[- ]\w[\w -]{,40}(\(|$)")  # as in epsilon-greedy
+
 
 @dataclass_transform(frozen_default=True)
 class Spec:
@@ -77,6 +79,8 @@ class Spec:
             return given
         if isinstance(given, type) and issubclass(given, cls):
             return given()
+        if isinstance(given, str) and _MISWRITTEN_NAME.match(given):
+            cls.named(given)  # raises, and suggests the name that was meant
         call = parse(given) if isinstance(given, str) else given
         if not isinstance(call, Call):
             raise SpecError(f"{brief(given)} is not a {cls.name} or the spec of one.")
@@ -86,7 +90,7 @@ class Spec:
     def named(cls, text: str) -> type[Self]:
         """The member whose name a text starts with, or an error that suggests another."""
         if not cls.knows(name := _name_in(text)):
-            hint = suggest(name, cls.members())
+            hint = suggest(name, cls.members(), most=100)
             raise SpecError(f"There is no {cls.name} {brief(name)}. {hint}")
         member: type[Self] = cls._members[name]
         return member

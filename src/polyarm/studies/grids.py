@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from polyarm.errors import InputError, LimitError
+from polyarm.specs import Spec
 from polyarm.specs.parser import Call, brief, parse
 from polyarm.specs.rules import FLAG, TEXT, number, whole
 
@@ -34,7 +35,9 @@ def read_grid(entry: object) -> Grid:
         return Grid(None, [entry])
     if "spec" not in entry:
         raise InputError(f'{brief(dict(entry))} needs a spec, such as spec = "ucb".')
-    text = TEXT.check("spec", entry["spec"])
+    given = entry["spec"]
+    is_class = isinstance(given, type) and issubclass(given, Spec)
+    text = TEXT.check("spec", given.name if is_class else given)
     base = parse(text)
     if len(entry) - 1 + len(base.keywords) > MAX_PARAMETERS:
         raise LimitError(f"{brief(text)} is given more than {MAX_PARAMETERS} parameters.")

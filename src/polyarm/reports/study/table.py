@@ -18,9 +18,11 @@ def view(scores: Scores) -> View:
 
 def _settings(scores: Scores) -> dict[str, str]:
     first, shown = scores.results.row(0, named=True), f" (the first {MOST_PROBLEMS} are shown)"
+    least, most = scores.results.select(least=pl.min("steps"), most=pl.max("steps")).row(0)
     return {
         "problems": f"{len(scores.problems):,}" + shown * (len(scores.problems) > MOST_PROBLEMS),
         "settings": f"{scores.results.n_unique(['family', 'policy']):,}",
+        "steps": f"{least:,}" if least == most else f"{least:,} to {most:,}",
         "runs": f"{first['runs']:,}",
         "seed": f"{first['seed']}, and {scores.best['seed'][0]} for fresh scores",
         "version": first["version"],
@@ -32,7 +34,11 @@ def _verdict(scores: Scores) -> str:
         family, problems, wins = scores.ranking.select("family", "problems", "wins").row(0)
         if len(scores.ranking) == 1:
             return f"{family} is the only policy, so there is nothing to rank."
-        return f"{family} ranks first, with the least regret on {wins:,} of {problems:,} problems."
+        partly = scores.ranking["problems"].min() != problems
+        return (
+            f"{family} ranks first, with the least regret on {wins:,} of {problems:,} problems."
+            + " Policies that suit fewer of the problems are ranked after the rest." * partly
+        )
     rows = scores.best_on(scores.problems[0])
     close = rows[1:].filter(pl.col("regret_low") <= rows["regret_high"][0])["policy"].to_list()
     caveat = f", but is not clearly ahead of {listed(close, _MOST_NAMED)}" if close else ""
