@@ -1,11 +1,14 @@
 """Wrappers around the kinds of policy that need more of them than a plain one does."""
 
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.linear_model import LinearRegression
 
 import polyarm as pa
 
+SAFE = "conservative(thompson, default='A', alpha=0.3)"
+COLUMNS = {name: name for name in ("arm", "reward", "probability", "among")} | {"context": "x"}
 LINE = pa.Regressor(LinearRegression())
 
 
@@ -63,3 +66,46 @@ def test_each_states_search_goes_on_when_arms_come_or_go_but_not_when_states_do(
     assert play(agent, pays, 30, [0]) == 3
     agent.remove_arm(3, 2)
     assert play(agent, pays, 30, [0]) == 1
+
+
+@pytest.fixture(scope="module")
+def log():
+    """An even split. Every row has an offer and a context, so a policy is asked anew in each."""
+    rng = np.random.default_rng(0)
+    arm, x = rng.choice(["A", "B"], 1000), rng.integers(2, size=1000)
+    reward = rng.random(1000) < np.where(arm == "A", 0.3, 0.3 + 0.6 * x)
+    return pl.DataFrame(
+        {"arm": arm, "probability": 0.5, "reward": 1 * reward, "among": '["A", "B"]', "x": x}
+    )
+
+
+@pytest.mark.parametrize(("policy", "wins"), [(SAFE, 1), ("per_state(ucb)", 30)])
+def test_an_agent_that_counts_its_choices_is_evaluated_as_it_stands(policy, wins, log):
+    agent = pa.Agent(["A", "B"], policy, seed=0)
+    agent.observe_many(["A"] * wins + ["B"] * 6, [1] * wins + [0] * 6, [{"x": 1}] * (wins + 6))
+    chances = [agent.probabilities({"x": x}) for x in range(2)]
+    terms = [2 * r * chances[x][arm] for arm, r, x in log.select("arm", "reward", "x").rows()]
+    found = pa.evaluate(log, agent, **COLUMNS).summary(raw=True).filter(estimator="ips")
+    assert found["value"].item() == pytest.approx(np.mean(terms))
+
+
+def test_replay_charges_only_the_choices_that_became_steps(log):
+    in_each_row, once_a_step = (
+        pa.evaluate(log, SAFE, **COLUMNS | offers).summary()["value"].item()
+        for offers in ({}, {"among": None})
+    )
+    assert in_each_row == once_a_step
+
+
+def test_a_wrapper_that_names_an_arm_is_trained_with_the_context(log):
+    agent = pa.train(log, "conservative(auto, default='A')", **COLUMNS)
+    assert agent.values({"x": 1})["B"] > 0.8 > 0.4 > agent.values({"x": 0})["B"]
+
+
+def test_a_trace_shows_no_scores_that_only_rank_and_no_chances_that_are_not_known():
+    class First:
+        def __init__(self, arms, rng):
+            self.choose, self.update = lambda: 0, lambda arm, reward: None
+
+    for policy, reason in (First, "it states no"), ("floor(kl_ucb)", "chances"):
+        assert pa.trace([(1, 1), (2, 0), (1, 0)], policy).table()["why"][-1].startswith(reason)

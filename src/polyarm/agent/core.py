@@ -264,6 +264,18 @@ class Core:
             objects[:] = originals
             self.return_to(now)
 
+    @contextmanager
+    def supposing(self) -> Iterator[None]:
+        """Choices made meanwhile count only once they are rewarded (see `TENTATIVE`)."""
+        if "tentative" not in self.program.fields:
+            yield
+            return
+        self.state.tentative = True
+        try:
+            yield
+        finally:
+            self.state.tentative = False
+
     def chances(self) -> np.ndarray:
         """Every arm's chance in the next choice."""
         with self.rehearsing():

@@ -127,7 +127,8 @@ class PointAgent(AgentWithOneReward[PointDecision]):
             try:
                 core.seed(seed % 2**63)
                 core.turn.step += 1
-                _run(core, point_steps.preview_rows, cells, points, new_rows(count))
+                with core.supposing():
+                    _run(core, point_steps.preview_rows, cells, points, new_rows(count))
             finally:
                 core.return_to(before)
         return points

@@ -8,7 +8,7 @@ from polyarm.kernels.elementary import log
 from polyarm.kernels.machine import then
 from polyarm.kernels.record import PER_ARM, PER_LANE, Array, Fields, Record
 from polyarm.kernels.record_type import scratch
-from polyarm.policies.contract import Program, Setting
+from polyarm.policies.contract import TENTATIVE, Program, Setting
 from polyarm.policies.divergence import within
 from polyarm.policies.selection import on_offer
 from polyarm.policies.wrapper import NoiseWrapper, renew_chance, weighs_rewards
@@ -61,7 +61,7 @@ class Conservative(NoiseWrapper):
             "safe_earned": PER_LANE,  # Σ plays·low over the other arms, those now gone included
         }
         return inner._replace(
-            fields=self.beside(inner, own),
+            fields={**self.beside(inner, own), **TENTATIVE},
             choose=then(inner.choose, overrule),
             update=then(inner.update, tighten),
             start=then(inner.start, start),
@@ -84,20 +84,25 @@ def overrule(s: Record, turn: Record) -> None:
         return
     default, needed = s.safe_arm, scratch(s, 0.0)  # the lower bound that a choice must have
     for lane in range(s.lanes):
-        s.safe_steps[lane] += 1
-        owed = s.safe_share * s.safe_steps[lane] - s.safe_plays[default, lane]
+        owed = s.safe_share * (s.safe_steps[lane] + 1) - s.safe_plays[default, lane]
         mean = s.safe_high[lane] if owed > 0 else s.safe_low[default, lane]
         can_fall_back = on_offer(turn, default, lane)
         needed[lane] = owed * mean - s.safe_earned[lane] if can_fall_back else -math.inf
     for lane in range(s.lanes):
-        low = s.safe_low[turn.arm[lane], lane]
-        if low < needed[lane]:
+        if s.safe_low[turn.arm[lane], lane] < needed[lane]:
             turn.arm[lane] = default
-        s.safe_plays[turn.arm[lane], lane] += 1
-        s.safe_earned[lane] += 0.0 if turn.arm[lane] == default else low
+    for lane in range(0 if s.tentative else s.lanes):
+        _charge(s, turn.arm[lane], lane)
     if turn.explain or weighs_rewards(turn):
         _move_chances(needed, s, turn)
     renew_chance(turn)
+
+
+@kernel
+def _charge(s: Record, arm: int, lane: int) -> None:
+    s.safe_steps[lane] += 1
+    s.safe_plays[arm, lane] += 1
+    s.safe_earned[lane] += 0.0 if arm == s.safe_arm else s.safe_low[arm, lane]
 
 
 @kernel
@@ -116,6 +121,8 @@ def _move_chances(needed: Array, s: Record, turn: Record) -> None:
 def tighten(s: Record, turn: Record) -> None:
     for lane in range(s.lanes):
         if turn.due[lane] and not turn.fault:
+            if s.tentative:
+                _charge(s, turn.arm[lane], lane)
             at = turn.arm[lane], lane
             s.safe_count[at] += 1
             s.safe_mean[at] += (turn.reward[lane] - s.safe_mean[at]) / s.safe_count[at]

@@ -52,6 +52,10 @@ FAULTS = {
 # The state of a policy that stops by itself. Once it has `finished`, `answer` marks its arms.
 FINDING: Fields = {"finished": Lanes("int64"), "answer": PER_ARM}
 
+# A field of a policy that counts its own choices. Evaluation sets it, to ask for choices that may
+# never be made. Each is then counted only if its reward comes.
+TENTATIVE: Fields = {"tentative": False}
+
 # State of this type holds arms' numbers, which are changed to suit when an arm is removed.
 ARM_NUMBER = "uint32"
 GONE = 2**32 - 1

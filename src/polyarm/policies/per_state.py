@@ -8,7 +8,7 @@ from polyarm.kernels.compile import do_nothing, kernel
 from polyarm.kernels.machine import InPython, Kernel
 from polyarm.kernels.random import fork
 from polyarm.kernels.record import PER_ARM, PER_LANE, Record, Switch
-from polyarm.policies.contract import TOO_MANY_STATES, Program, Setting
+from polyarm.policies.contract import TENTATIVE, TOO_MANY_STATES, Program, Setting
 from polyarm.policies.models.states import BLANK, PUT, TAKE, Swap, find_slot, shelves
 from polyarm.policies.wrapper import Wrapper
 from polyarm.specs.rules import whole
@@ -53,8 +53,9 @@ class PerState(Wrapper):
         averages = "value" not in inner.fields
         kept, swap = shelves(working, states, len(columns))
         choose, update, admit = _steps(swap, *steps)
+        own = {"state_averages": Switch(averages), "all_pending": PER_ARM, **TENTATIVE}
         return Program(
-            {**working, **kept, "state_averages": Switch(averages), "all_pending": PER_ARM},
+            {**working, **kept, **own},
             choose,
             update,
             admit=admit,
@@ -137,8 +138,9 @@ def _enter(s: Record, turn: Record, learns: bool) -> None:
         s.state_pending[at] = max(s.state_pending[at] - 1, 0.0)
         if s.state_averages:
             s.value[at] += (turn.reward[0] - s.value[at]) / s.state_count[at]
-    s.state_steps[0] = max(s.state_steps[0] + (not learns), s.state_rewards[0])
-    turn.step = int(s.state_steps[0])
+    turn.step = int(max(s.state_steps[0] + (not learns), s.state_rewards[0]))
+    if learns or not s.tentative:
+        s.state_steps[0] = turn.step
     for arm in range(s.arms if turn.late else 0):
         s.all_pending[arm, 0] = turn.pending[arm, 0]
         # A choice that expired, or was overruled, is no longer awaited.
@@ -150,5 +152,5 @@ def _enter(s: Record, turn: Record, learns: bool) -> None:
 def _leave(s: Record, turn: Record, learns: bool) -> None:
     for arm in range(s.arms if turn.late else 0):
         turn.pending[arm, 0] = s.all_pending[arm, 0]
-    if not (learns or turn.fault):
+    if not (learns or turn.fault or s.tentative):
         s.state_pending[turn.arm[0], 0] += 1

@@ -62,7 +62,10 @@ class Learner:
     def told(self, arm: int, reward: float) -> Step:
         """Learn that the arm at this position was pulled and paid so much."""
         agent, choice = self.agent, self.consider(arm)
-        observe = partial(agent.observe, agent.arms[arm], probability=choice.chances[arm] or None)
+        chance = choice.chances[arm]  # NaN from a class that states none
+        observe = partial(
+            agent.observe, agent.arms[arm], probability=chance if chance > 0 else None
+        )
         return self._learn(choice, reward, observe)
 
     def _chances(self) -> list[float]:

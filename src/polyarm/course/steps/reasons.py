@@ -7,6 +7,7 @@ from polyarm.agent.agent import Agent
 from polyarm.course.steps.figures import figure, figures
 from polyarm.course.steps.knowledge import Knowledge, coin, field, parameter
 from polyarm.policies.auto import Auto
+from polyarm.policies.contract import Policy
 from polyarm.policies.epsilon_greedy import EpsilonGreedy
 from polyarm.policies.explore_then_commit import ExploreThenCommit
 from polyarm.policies.gradient import Gradient
@@ -16,6 +17,7 @@ from polyarm.policies.softmax import Softmax
 from polyarm.policies.thompson import Thompson
 from polyarm.policies.ucb import UCB
 from polyarm.policies.vdbe import VDBE
+from polyarm.policies.wrapper import Wrapper
 
 GROWTHS = {
     "log": "ln({t})",
@@ -62,7 +64,7 @@ def explain_choice(
     scores = [] if given and agent._core.program.samples else field(agent, "score")
     choice = Choice(step, arm, given, chances, scores, greedy, explored=not greedy)
 
-    odds = f"chances {figures(chances)}"
+    odds = "it states no chances" if math.isnan(chances[0]) else f"chances {figures(chances)}"
     match policy:
         case EpsilonGreedy():
             return _by_coin(choice, known, parameter(policy.epsilon, step), coin(agent))
@@ -83,12 +85,18 @@ def explain_choice(
             why = f"{', '.join(beliefs)} drew {figures(scores)}; {odds}"
         case _ if math.inf in scores and not known["N"][chances.index(max(chances))]:
             return _untried(choice, known)
-        case _ if scores and not isinstance(policy, RANK_ONLY):
+        case _ if scores and not (agent.stops or _only_ranks(policy)):
             kind = "drew" if agent._core.program.samples else "scores"
             why = f"{kind} {figures(scores)}; {odds}"
         case _:
             why = odds
     return replace(choice, why=why)
+
+
+def _only_ranks(policy: Policy) -> bool:
+    if isinstance(policy, Wrapper):
+        return _only_ranks(policy.policy)
+    return isinstance(policy, RANK_ONLY)
 
 
 def _by_coin(choice: Choice, known: Knowledge, epsilon: float, draw: float) -> Choice:

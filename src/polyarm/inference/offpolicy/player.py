@@ -17,6 +17,7 @@ from polyarm.inference.offpolicy.contexts import Contexts
 from polyarm.kernels.compile import for_python
 from polyarm.kernels.record import Lanes, Record
 from polyarm.policies.contract import Policy
+from polyarm.policies.wrapper import Wrapper
 
 Rows = slice | np.ndarray
 _NO_NUMBERS, _NO_POSITIONS = np.empty(0), np.empty(0, int)
@@ -26,7 +27,8 @@ def reads_context(policy: Policy) -> bool:
     try:
         return what_it_reads(policy, Arms(["0", "1"])) != "nothing"
     except InputError:  # its parameters speak of the real arms
-        return policy.needs_context
+        inner_reads = isinstance(policy, Wrapper) and reads_context(policy.policy)
+        return policy.needs_context or inner_reads
 
 
 class Player:
@@ -85,7 +87,8 @@ class Player:
         turn, record = self.core.turn, self._record(rows, self.core.turn.arms)
         turn.explain, turn.integrate = True, self.core.program.samples
         turn.step += 1
-        self._run(row_loops.write_chances, record)
+        with self.core.supposing():
+            self._run(row_loops.write_chances, record)
         turn.step -= 1
         chances = record.out.reshape(-1, turn.arms)
         if np.isnan(chances).any():
@@ -104,7 +107,8 @@ class Player:
         for rows in self.cases.stretches(self.width if self.varies else 1):
             if (start := max(rows.start, first)) < rows.stop:
                 record = self._record(slice(start, rows.stop), 1, rewards)
-                undecided = self._run(row_loops.replay_rows, record, start, floor, undecided)
+                with self.core.supposing():
+                    undecided = self._run(row_loops.replay_rows, record, start, floor, undecided)
                 kept.append(start + np.flatnonzero(record.out[:, 0] > 0))
         return np.concatenate(kept)
 
