@@ -133,3 +133,8 @@ def test_a_backup_is_whole_while_the_service_runs(worker, tmp_path):
 def test_a_password_is_never_shown():
     store = Store("postgresql://user:hunter2@127.0.0.1/db?password=hunter2")
     assert store.name == "postgresql+psycopg://user:***@127.0.0.1/db"
+
+
+def test_a_wrong_method_or_path_says_where_the_calls_are_listed(worker):
+    for refusal in worker.call("POST", expect=405), worker.call("POST", "/reward", 404):
+        assert "openapi.json" in refusal["detail"]

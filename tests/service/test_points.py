@@ -3,6 +3,7 @@
 import pytest
 
 import polyarm as pa
+from polyarm.service import model
 
 on_sqlite = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
@@ -26,7 +27,9 @@ def play(worker, clock, rounds):
     return made
 
 
-def test_it_learns_and_its_log_can_be_evaluated(worker, start, clock, tmp_path):
+def test_it_learns_and_its_log_can_be_evaluated(worker, start, clock, tmp_path, monkeypatch):
+    # A model that had to wait for its code is made twice, and would take the next seed.
+    monkeypatch.setattr(model.secrets, "randbits", lambda bits: 0)
     create(worker, "smoothed(floor=0.2)")
     made = play(worker, clock, 8)
     for first, best in (0, 15), (1, 25):

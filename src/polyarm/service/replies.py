@@ -28,6 +28,9 @@ def refusal_of(error: Exception) -> Refusal:
                 _in_words(fault.get("key"), fault.get("message")) for fault in faults
             )
             return Refusal(413 if TOO_MANY.search(causes) else error.status_code, causes)
+        case HTTPException(status_code=404 | 405):
+            hint = "/schema/openapi.json lists each method and path."
+            return Refusal(error.status_code, f"{error.detail}. {hint}")
         case HTTPException():
             return Refusal(error.status_code, error.detail)
         case RecursionError():

@@ -103,7 +103,7 @@ def _by_coin(choice: Choice, known: Knowledge, epsilon: float, draw: float) -> C
     if choice.given:
         return replace(choice, why=f"ε = {figure(epsilon)} gives chances {figures(choice.chances)}")
     if draw >= epsilon:
-        why = f"≥ ε = {figure(epsilon)}, so {_largest('Q', known['Q'])}"
+        why = f"≥ ε = {figure(epsilon)}, and {_largest('Q', known['Q'])}"
     else:
         landed = ", and it lands on a greedy one" if choice.greedy else ""
         why = f"< ε = {figure(epsilon)}, so any arm{landed}"

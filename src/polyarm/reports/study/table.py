@@ -34,7 +34,7 @@ def _verdict(scores: Scores) -> str:
         family, problems, wins = scores.ranking.select("family", "problems", "wins").row(0)
         if len(scores.ranking) == 1:
             return f"{family} is the only policy, so there is nothing to rank."
-        partly = scores.ranking["problems"].min() != problems
+        partly = scores.ranking["problems"].n_unique() > 1
         return (
             f"{family} ranks first, with the least regret on {wins:,} of {problems:,} problems."
             + " Policies that suit fewer of the problems are ranked after the rest." * partly
