@@ -109,3 +109,9 @@ def test_a_trace_shows_no_scores_that_only_rank_and_no_chances_that_are_not_know
 
     for policy, reason in (First, "it states no"), ("floor(kl_ucb)", "chances"):
         assert pa.trace([(1, 1), (2, 0), (1, 0)], policy).table()["why"][-1].startswith(reason)
+
+
+def test_the_only_arm_on_offer_is_certain_however_heavy_its_tails():
+    agent = pa.Agent(2, "gaussian_thompson")
+    agent.observe_many([0, 0, 1], [0, 1, 1])
+    assert agent.choose(among=[0]).probability == 1

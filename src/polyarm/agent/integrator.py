@@ -64,7 +64,9 @@ def write_chances(w: Record, turn: Record) -> None:
     if w.digest != np.int64(digest):
         w.digest = digest  # type: ignore[assignment]
         _sort_into_kinds(w, turn)
-        if w.unit > 0:
+        if w.kinds == 1:  # a lone score's G may never be spent, for the error in its F
+            w.chance[0, 0] = 1 / w.members[0, 0]
+        elif w.unit > 0:
             _sweep(w, turn)
     if w.unit > 0:
         for arm in range(w.arms):
