@@ -95,11 +95,11 @@ def replay_recorded(rows: int, folder: Path) -> Call:
     return partial(pa.evaluate, path, ["thompson", "lin_ucb"])
 
 
-def vowpal_log(kind: str, rows: int, folder: Path) -> Path:
-    """A dozen features of the user, and two of each arm on offer."""
+def vowpal_log(kind: str, digits: int, rows: int, folder: Path) -> Path:
+    """A dozen features of the user, and two of each arm. With few `digits`, the arms' recur."""
     rng = np.random.default_rng(0)
     with (path := folder / "log").open("w") as file:
-        for values in rng.random((rows, 12)).round(3).tolist():
+        for values in rng.random((rows, 12)).round(digits).tolist():
             user = {f"f{at}": value for at, value in enumerate(values)}
             arms = [{"price": values[at], "size": at} for at in range(OFFERED)]
             chosen, cost = int(rng.integers(OFFERED)), -int(rng.random() < 0.1)
@@ -121,15 +121,15 @@ def vowpal_log(kind: str, rows: int, folder: Path) -> Path:
     return path
 
 
-def train(kind: str, rows: int, folder: Path) -> Call:
-    return partial(pa.train, vowpal_log(kind, rows, folder), "lin_ucb")
+def train(kind: str, digits: int, rows: int, folder: Path) -> Call:
+    return partial(pa.train, vowpal_log(kind, digits, rows, folder), "lin_ucb")
 
 
-def train_with_vowpal(kind: str, rows: int, folder: Path) -> Call:
+def train_with_vowpal(kind: str, digits: int, rows: int, folder: Path) -> Call:
     from vowpalwabbit import Workspace
 
     options = ["--cb_explore_adf", "-q", "ua", "--quiet", *["--dsjson"] * (kind == "dsjson")]
-    options += ["-d", str(vowpal_log(kind, rows, folder))]
+    options += ["-d", str(vowpal_log(kind, digits, rows, folder))]
     return lambda: Workspace(arg_list=options).finish()
 
 
@@ -176,14 +176,15 @@ JOBS = [
     Job("Evaluate each arm", "Command", "rows", ROWS, partial(log_command, "evaluate", "a.csv")),
     *(
         Job(
-            f"Train on --{kind}",
+            f"Train on --{kind}, {digits} digits",
             "Python",
             "decisions",
             EVENTS,
-            partial(train, kind),
-            ("Vowpal Wabbit", partial(train_with_vowpal, kind)),
+            partial(train, kind, digits),
+            ("Vowpal Wabbit", partial(train_with_vowpal, kind, digits)),
         )
         for kind in ("cb_adf", "dsjson")
+        for digits in (3, 9)
     ),
     Job("Train on a CSV", "Command", "rows", ROWS, partial(log_command, "train", "a.polyarm")),
     Job("Save a page, a picture and curves", "Python", "policies", (3, 40), save_comparison),

@@ -14,6 +14,7 @@ import polars as pl
 import pytest
 
 import polyarm as pa
+from polyarm.agent.columns import Columns
 from tests.agent.cases import state_of
 from tests.contexts.scripted import people, play
 
@@ -213,3 +214,13 @@ def test_bad_features_are_refused_and_change_nothing(agent):
         with pytest.raises(pa.InputError, match=message):
             attempt()
     assert (state_of(agent), state_of(described)) == before
+
+
+@pytest.mark.parametrize("levels", [3, 900])
+def test_a_long_frames_texts_are_read_as_its_rows_are(levels):
+    rows = [{"town": f"t{at * 7 % levels}" if at % 5 else None} for at in range(1200)]
+    columns, cells = Columns().read(rows)
+    for frame in pl.DataFrame(rows), pl.DataFrame(rows).cast(pl.Categorical), pd.DataFrame(rows):
+        found, own = Columns().read(frame)
+        assert found.codes == columns.codes
+        np.testing.assert_array_equal(own, cells)

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import polyarm as pa
-from polyarm.inference.logs import opening, sparse
+from polyarm.inference.logs import opening, sparse, vowpal
 from polyarm.inference.logs.layouts import Layout
 from polyarm.inference.logs.opening import open_log
 
@@ -97,7 +97,8 @@ def test_features_are_refused_by_line(written, monkeypatch, text, message):
 
 
 def test_features_keep_their_rows_from_batch_to_batch(written, monkeypatch):
-    monkeypatch.setattr(sparse, "_BATCH", 2)
+    monkeypatch.setattr(opening, "_BATCH", 2)
+    monkeypatch.setattr(vowpal, "_BATCH", 2)
     monkeypatch.setattr(sparse, "MOST_FEATURES", 3)
     path = written("".join(f"1:0:0.5 | n:{at} c=v{at} c=all only{at}\n" for at in range(5)))
     table = open_log(path, Layout(), described=True, features=["only3", "never"]).table
@@ -105,6 +106,20 @@ def test_features_keep_their_rows_from_batch_to_batch(written, monkeypatch):
         (at, f"v{at}", 1, at == 3, 0) for at in range(5)
     ]
     assert "3 commonest of the 8" in table.notes[-1]
+
+
+@pytest.mark.parametrize("kind", ["cb_adf", "dsjson"])
+def test_actions_that_recur_count_each_time(written, monkeypatch, kind):
+    monkeypatch.setattr(opening, "_BATCH", 2)
+    monkeypatch.setattr(sparse, "MOST_FEATURES", 1)
+    texts = [
+        json.dumps(EVENT | {"c": {"_multi": [{name: value}, {"same": 7}]}})
+        if kind == "dsjson"
+        else f"0:0:0.5 | {name}:{value}\n| same:7\n"
+        for name, value in [("a", 1), ("a", 2), ("b", 3)]
+    ]
+    features = open_log(written("\n".join(texts)), Layout(), described=True).features
+    assert features.to_dict(as_series=False) == {"same": [0, 7] * 3}
 
 
 def test_analyze_reads_costs_as_negative_rewards(written):

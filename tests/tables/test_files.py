@@ -71,6 +71,12 @@ def test_encodings(write, encoding, arm):
     assert bool(result.notes) == encoding.startswith("cp")
 
 
+def test_a_long_files_code_page_is_told_by_its_few_accents(write):
+    arm = "Новый заголовок для главной страницы"
+    path = write("arm,won\n" + f"{'A' * 1000},1\n" * 1100 + f"{arm},0\n" * 2, encoding="cp1251")
+    assert read_trials(path, arm="arm", reward="won").frame["arm"][-1] == arm
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

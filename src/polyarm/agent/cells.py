@@ -17,6 +17,7 @@ from polyarm.specs.rules import LARGEST
 
 Row = Mapping[Any, Any] | Sequence[Any]
 Where = Callable[[int], str]  # what to call a row in an error
+_FEW = 1000  # rows, up to which a loop is as quick as a call of a data frame
 
 
 class Block(NamedTuple):
@@ -120,11 +121,26 @@ def by_column(names: Sequence[str], columns: Iterable[Any], count: int, where: W
         raise InputError(f"{where(0)} has the column {max(names, key=names.count)!r} twice.")
     cells, plain = np.empty((len(names), count)), True
     for at, column in enumerate(columns):
-        numbers = _as_numbers(column)
-        if numbers is None or not _within_bounds(numbers):
+        if count > _FEW and (numbers := _text_by_text(column)) is not None:
+            plain = False
+        elif (numbers := _as_numbers(column)) is None or not _within_bounds(numbers):
             numbers, plain = _one_by_one(_values(column), names[at], where), False
         cells[at] = numbers
     return Block(names, cells.T, plain=plain)
+
+
+def _text_by_text(column: Any) -> np.ndarray | None:
+    """The cells of a data frame's column, if it holds only texts, coding each of them once."""
+    kind = str(getattr(column, "dtype", "")).partition("(")[0]
+    if kind in ("String", "Categorical", "Enum"):  # Polars
+        from polyarm.tables.recurring import factorised
+
+        texts, positions = factorised(column)
+    elif kind in ("str", "string"):  # pandas
+        positions, texts = column.factorize(use_na_sentinel=False)
+    else:
+        return None
+    return _one_by_one(texts.to_list(), "", str)[np.asarray(positions)]
 
 
 def _as_numbers(column: Any) -> np.ndarray | None:

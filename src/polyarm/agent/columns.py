@@ -76,10 +76,13 @@ class Columns:
     def including(self, names: Sequence[str], cells: np.ndarray) -> "Columns":
         """With these names, which begin with its own, and the categories among their cells."""
         codes = [*self.codes, *[frozenset[float]()] * (len(names) - len(self.names))]
-        coded = ~(cells < FIRST_CODE) & (cells != LEFT_OUT)
-        for at in np.flatnonzero(coded.any(axis=0)).tolist():
+        for at in np.flatnonzero(~(cells.max(axis=0, initial=0) < FIRST_CODE)).tolist():
             if room := MOST_LEVELS - len(codes[at]):
-                met = dict.fromkeys(np.nan_to_num(cells[coded[:, at], at], nan=ABSENT).tolist())
+                own = cells[:, at]
+                own = own[~(own < FIRST_CODE) & (own != LEFT_OUT)]
+                if len(distinct := np.unique(own)) <= room:  # else the first to come are kept
+                    own = distinct
+                met = dict.fromkeys(np.nan_to_num(own, nan=ABSENT).tolist())
                 codes[at] = codes[at].union([code for code in met if code not in codes[at]][:room])
         return self if tuple(codes) == self.codes else Columns(names, codes)
 

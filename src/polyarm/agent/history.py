@@ -11,6 +11,7 @@ from polyarm.agent.cells import Block, by_column
 from polyarm.errors import InputError, LimitError, TableError, suggest
 from polyarm.tables import Observations, Source, Table, read_counts, read_table
 from polyarm.tables.features import read_feature
+from polyarm.tables.recurring import numbered
 from polyarm.tables.trials import trials_in
 
 BATCH = 1_000_000
@@ -69,14 +70,13 @@ class History:
             yield positions[row], won
 
     def _positions(self, arms: Arms) -> np.ndarray:
-        written = self._read.frame["arm"]
-        texts = written.unique(maintain_order=True)
+        texts, positions = numbered(self._read.frame["arm"])
         found = arms.written_as(texts)
         if found.min() < 0:
             text = texts[int(found.argmin())]
             hint = suggest(text, arms.texts[:10_000])
             raise TableError(f"{self._read.name} has an arm {text!r}; the agent has not. {hint}")
-        return written.replace_strict(texts, found).to_numpy()
+        return found[positions.to_numpy()]
 
 
 def read_contexts(table: Table, names: Sequence[str]) -> tuple[Block, list[str]]:
@@ -100,4 +100,5 @@ def read_contexts(table: Table, names: Sequence[str]) -> tuple[Block, list[str]]
 def _in_words(table: Table, name: str) -> bool:
     """Whether truth values are written as, say, "yes" and "no", as live contexts will then be."""
     column = table.column(name)
-    return column.dtype == pl.String and not column.str.contains(r"(?i)\d|true|false").any()
+    plain = (part.str.contains(r"(?i)\d|true|false").any() for part in (column.head(), column))
+    return column.dtype == pl.String and not any(plain)

@@ -12,7 +12,6 @@ from msgspec import json
 from polyarm.errors import InputError
 from polyarm.inference.analyze import Analysis
 from polyarm.inference.logs.log import Log as Trials
-from polyarm.inference.logs.numbering import numbered
 from polyarm.reports.text import FORMULA, without_formula
 from polyarm.service import actions
 from polyarm.service.deciding import feature_values
@@ -21,6 +20,7 @@ from polyarm.service.model import arm_names
 from polyarm.service.schema import OUTCOME, arms, decisions, features
 from polyarm.service.store import Store
 from polyarm.specs.columns import CONTEXT_PREFIX
+from polyarm.tables.recurring import numbered
 
 PAGE = 5000  # rows read at a time, so that no reader holds the store for long
 TIME = "%Y-%m-%dT%H:%M:%S%.3f%:z"

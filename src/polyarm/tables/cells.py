@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from typing import cast
 
 import polars as pl
 
-from polyarm.tables.recurring import LONG, recurring
+from polyarm.tables.recurring import LONG, by_value, recurring
 
 # Spaces, and the invisible characters that exports and web pages leave beside a value.
 PADDING = " \t\r\n\0\x1a\xa0\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
@@ -27,8 +28,16 @@ def trimmed(cells: pl.Series) -> pl.Series | pl.Expr:
 def as_text(cells: pl.Series) -> pl.Series:
     """Cells of any plain type as they would be typed."""
     text = cells.cast(pl.String)
-    # pandas turns whole numbers into floats as soon as one is missing.
-    return text.str.strip_suffix(".0") if cells.dtype.is_float() else text
+    if cells.dtype.is_float():  # pandas turns whole numbers into floats as soon as one is missing
+        return text.str.strip_suffix(".0")
+    is_ascii = text.str.len_bytes().sum() == text.str.len_chars().sum()
+    # macOS stores an accent apart from its letter, which would make one name into two.
+    return text if is_ascii else by_value(text, lambda values: values.str.normalize("NFC"))
+
+
+def categories(labels: pl.Series) -> pl.Series:
+    """Those of an Enum."""
+    return cast(pl.Enum, labels.dtype).categories
 
 
 def fold(name: str) -> str:

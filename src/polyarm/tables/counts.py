@@ -69,7 +69,7 @@ def counts_in(
     if not len(table):
         raise TableError(f"{table.name} has no trials in the column {tried.name!r}.")
 
-    rows = label_rows(table, group=group, arm=arm)
+    rows = label_rows(table, group=group, arm=arm).cast({"arm": pl.String})
     rows = rows.with_columns(trials=tried.filter(~idle), reward=won.filter(~idle))
     rows, notes = settle_blanks(table.name, rows, blank, won.name)
     if len(rows) < len(table):

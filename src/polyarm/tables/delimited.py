@@ -8,10 +8,10 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 
+import numpy as np
 import polars as pl
 
 from polyarm.errors import TableError
-from polyarm.tables.cells import trim
 from polyarm.tables.grid import ROW, SURPLUS, TOP_ROWS, Grid
 from polyarm.tables.numerals import Dialect
 
@@ -22,7 +22,7 @@ _TOP_BYTES = 2**21
 def delimited_grids(name: str, data: bytes) -> list[Grid]:
     """UTF-8 text split at each likely separator, or at the one on Excel's `sep=` line."""
     declared = re.match(rb'"?sep=([\t -~])"?[,;\t]*\n', data, re.IGNORECASE)
-    grids, lines = [], data.count(b"\n") + 1
+    grids, lines = [], int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) + 1
     for separator in declared[1].decode() if declared else _SEPARATORS:
         top: list[list[str]] = []
         with suppress(csv.Error):  # a broken quote is reported when the rows are read
@@ -65,10 +65,9 @@ def _split(data: bytes, separator: str, width: int, positions: Sequence[int]) ->
         row_index_name=ROW,
         row_index_offset=1,
     )
-    surplus = trim(pl.coalesce(fields[width:])).alias(SURPLUS)
     # An unclosed quote swallows rows unnoticed if its column is passed over.
     flags = pl.QueryOptFlags(projection_pushdown=b'"' not in data)
-    wanted = rows.select(ROW, *map(str, positions), surplus)
+    wanted = rows.select(ROW, *map(str, positions), pl.coalesce(fields[width:]).alias(SURPLUS))
     return wanted.collect(engine="streaming", optimizations=flags)
 
 

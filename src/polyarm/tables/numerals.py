@@ -5,6 +5,8 @@ from typing import Literal
 
 import polars as pl
 
+from polyarm.tables.recurring import by_value
+
 DecimalMark = Literal[".", ","]
 
 _MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—"]
@@ -61,12 +63,19 @@ def parse(
 
     `whole` says that the cells are counts, which settles what 1,234 means.
     """
-    if decimal != "," and (values := plain(cells)) is not None:
-        pointed = cells.filter(cells.str.contains(".", literal=True))
+    return by_value(cells, lambda written: _parse(written, cells, whole, decimal, dialect))
+
+
+def _parse(
+    written: pl.Series, cells: pl.Series, whole: bool, decimal: DecimalMark | None, dialect: Dialect
+) -> pl.Series:
+    """`written` has each value of the `cells`, but perhaps only once."""
+    if decimal != "," and (values := plain(written)) is not None:
+        pointed = written.filter(written.str.contains(".", literal=True))
         if pointed.is_empty() or not pointed.head(1000).str.contains(_EITHER_WAY).all():
             return values
 
-    distinct = cells.unique(maintain_order=True)
+    distinct = written.unique(maintain_order=True)
     distinct = distinct.filter(~is_missing(distinct))
     truth = distinct.str.to_lowercase().replace_strict(_TRUTH, default=None)
     words, numerals = distinct.filter(truth.is_not_null()), distinct.filter(truth.is_null())
@@ -75,7 +84,7 @@ def parse(
     larger = numerals.filter(~amounts.is_in([0.0, 1.0]))
     if len(words) and len(larger) and _count(cells, larger) >= _count(cells, words):
         raise NumeralError(words[0], "is a word among numbers.")
-    return cells.replace_strict(
+    return written.replace_strict(
         pl.concat([words, numerals]),
         pl.concat([truth.drop_nulls().cast(pl.Float64), amounts]),
         default=None,

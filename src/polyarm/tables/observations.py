@@ -51,11 +51,11 @@ class Observations:
 
 
 def label_rows(table: Table, *, group: str | None, arm: str | None = None) -> pl.DataFrame:
-    """Each row's `row` number, `group` ("" if there are none) and, if given, `arm`."""
+    """Each row's `row` number, `group` ("" if there are none) and, if given, `arm` as an Enum."""
     labels = table.rows.to_frame("row").with_columns(group=pl.lit(""))
     for role, name in (("group", group), ("arm", arm)):
         if name is not None:
-            text = table.text(name)
+            text = table.labels(name) if role == "arm" else table.text(name)
             table.refuse(text.is_null(), name, f"leaves this row with no {role}. Fill it in.")
             labels = labels.with_columns(text.alias(role))
     return labels
@@ -63,7 +63,7 @@ def label_rows(table: Table, *, group: str | None, arm: str | None = None) -> pl
 
 def observe(table: Table, frame: pl.DataFrame, notes: Sequence[str]) -> Observations:
     """The result, with a warning of arms that may be one arm typed in two ways."""
-    arms = frame.lazy().select("group", "arm").unique().collect()
+    arms = frame.lazy().select("group", "arm").unique().cast(pl.String).collect()
     folded = pl.col("arm").str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
     twins = arms.filter(pl.len().over("group", folded) > 1).sort("group", folded, "arm")["arm"]
     if len(twins):

@@ -12,7 +12,7 @@ import polars.selectors as cs
 
 from polyarm.errors import PolyarmError, TableError
 from polyarm.tables import limits
-from polyarm.tables.cells import quote, trimmed
+from polyarm.tables.cells import quote, trim, trimmed
 from polyarm.tables.grid import ROW, SURPLUS
 from polyarm.tables.header import Header, find_column, find_header
 from polyarm.tables.numerals import DecimalMark, is_numeral
@@ -146,7 +146,7 @@ def _without_footnotes(table: Table) -> Table:
 
 
 def _refuse_surplus(table: Table, body: pl.DataFrame) -> None:
-    long = body.select(ROW, SURPLUS).drop_nulls()
+    long = body.select(ROW, SURPLUS).drop_nulls().with_columns(trim(pl.col(SURPLUS))).drop_nulls()
     if len(long) and len(long := long.filter(pl.col(ROW).is_in(table.rows.implode()))):
         row, field = long.row(0)
         raise TableError(

@@ -39,3 +39,19 @@ def by_value(cells: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.S
     """`change(cells)`, for a change that is made cell by cell, and so once for each value."""
     found = len(cells) > LONG and recurring(cells)
     return change(found[0]).gather(found[1]) if found else change(cells)
+
+
+def factorised(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The values in order of first appearance, however many, and each cell's position in them."""
+    if found := recurring(cells):
+        return found[0], pl.Series(found[1])
+    values = cells.unique(maintain_order=True)
+    return values, cells.replace_strict(
+        values, pl.int_range(len(values), dtype=pl.Int32, eager=True)
+    )
+
+
+def numbered(names: pl.Series) -> tuple[list[str], pl.Series]:
+    """`factorised`, with the names as a list."""
+    distinct, positions = factorised(names)
+    return distinct.to_list(), positions

@@ -4,6 +4,9 @@ import io
 import math
 import os
 import re
+from codecs import BOM_UTF8
+from contextlib import suppress
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
@@ -23,6 +26,7 @@ _ENCODINGS = [
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("cp932", "gb18030", "cp949", "cp950"),
 ]
+_LONG, _SAMPLE = 2**20, 5000  # past so many bytes, so many lines tell the code page
 _BINARY = re.compile(r"[\x01-\x08]")
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")  # in what was captured from a terminal
 
@@ -99,20 +103,35 @@ def _read_pipe(path: Path, most: int) -> bytes:
 
 def _as_utf8(name: str, data: bytes) -> tuple[bytes, list[str]]:
     """The text in UTF-8, with one kind of line end, and no byte-order mark or colour codes."""
-    readings = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    # Valid UTF-8 is no accident, however untidy its emoji look. Otherwise the first is the best.
-    # UTF-16 with no mark can be valid UTF-8 too, but then it is full of zeros.
-    is_utf8 = [each for each in readings if "utf_8" in each.could_be_from_charset]
-    text = is_utf8[0] if is_utf8 and b"\0" not in data[:1000].rstrip(b"\0") else readings.best()
-    if text is None or _BINARY.search(str(text), endpos=1000):
+    data, encoding = _transcoded(data)
+    if encoding is None or _BINARY.search(data[:4000].decode(errors="ignore"), endpos=1000):
         raise TableError(f"{name} is not text, xlsx or Parquet. Save it as CSV in UTF-8.")
-    data = str(text).encode()
+    data = data.removeprefix(BOM_UTF8)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b"\x1b" in data:
         data = _COLOUR.sub(b"", data)
-    if text.encoding.startswith(("ascii", "utf")):
+    if encoding.startswith(("ascii", "utf")):
         return data, []
-    return data, [f"Read the text as {text.encoding}. If names look wrong, save it as UTF-8."]
+    return data, [f"Read the text as {encoding}. If names look wrong, save it as UTF-8."]
+
+
+def _transcoded(data: bytes) -> tuple[bytes, str | None]:
+    """The text in UTF-8, and the encoding that it had, if any fits."""
+    samples = [data]
+    # Valid UTF-8 is no accident, however untidy its emoji look.
+    # UTF-16 with no mark can be valid UTF-8 too, but then it is full of zeros.
+    if b"\0" not in data[:1000].rstrip(b"\0"):
+        with suppress(UnicodeDecodeError):
+            if data.isascii() or data.decode():
+                return data, "utf_8"
+        if len(data) > _LONG:  # the detector decodes all that it is given in every code page
+            telling = filterfalse(bytes.isascii, io.BytesIO(data))
+            samples.insert(0, b"".join(islice(telling, _SAMPLE)))
+    for sample in samples:
+        if guess := charset_normalizer.from_bytes(
+            sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        ).best():
+            with suppress(UnicodeDecodeError):
+                return data.decode(guess.encoding).encode(), guess.encoding
+    return data, None

@@ -11,7 +11,7 @@ from polyarm.errors import TableError
 from polyarm.tables import numerals
 from polyarm.tables.cells import as_text, quote
 from polyarm.tables.header import find_column
-from polyarm.tables.recurring import by_value
+from polyarm.tables.recurring import factorised
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,22 @@ class Table:
             raise TableError(
                 f"{self.name}, column {cells.name!r}: holds {cells.dtype}, not text or numbers."
             )
-        text = as_text(cells)
-        is_ascii = text.str.len_bytes().sum() == text.str.len_chars().sum()
-        # macOS stores an accent apart from its letter, which would make one name into two.
-        return text if is_ascii else by_value(text, lambda values: values.str.normalize("NFC"))
+        return as_text(cells)
+
+    def labels(self, name: str) -> pl.Series:
+        """`text` as an Enum, whose categories are in order of first appearance."""
+        if name not in self._labels:
+            cells = self.column(name)
+            exact = cells.dtype == pl.String or cells.dtype.is_integer()
+            values, positions = factorised(cells if exact else self.text(name))
+            texts = as_text(values)
+            kind = pl.Enum(texts.drop_nulls().unique(maintain_order=True))
+            self._labels[name] = texts.cast(kind).gather(positions)
+        return self._labels[name]
+
+    @cached_property
+    def _labels(self) -> dict[str, pl.Series]:
+        return {}
 
     def numbers(self, name: str, *, whole: bool = False) -> pl.Series:
         """A column as finite floats, with null for a blank. `whole` refuses fractions."""

@@ -25,12 +25,19 @@ _ARM, _GROUP, _LEAD, _SUSPECT = map(pl.col, ("arm", "group", "lead", "suspect"))
 
 def says_total(cells: pl.Series) -> pl.Series:
     """Which cells are a word such as "Total" or "Average", and nothing else."""
-    return cells.str.contains(_PLAIN_LABEL).fill_null(False)
+    return _matching(cells, _PLAIN_LABEL)
 
 
 def mentions_total(cells: pl.Series) -> pl.Series:
     """Which cells might label a total: "Total: Q1", but also "Total Recall"."""
-    return by_value(cells, lambda values: values.str.contains(_ANY_LABEL).fill_null(False))
+    return _matching(cells, _ANY_LABEL)
+
+
+def _matching(cells: pl.Series, pattern: str) -> pl.Series:
+    if isinstance(cells.dtype, pl.Enum):
+        texts = cells.dtype.categories
+        return cells.is_in(texts.filter(_matching(texts, pattern)).implode()).fill_null(False)
+    return by_value(cells, lambda values: values.str.contains(pattern).fill_null(False))
 
 
 def without_totals(
@@ -67,15 +74,17 @@ def _labelled(
     """Each row's labels, and whether they make it a suspect."""
     first = table.cells.to_series()
     is_label = first.dtype == pl.String and first.name not in values.columns
-    nothing = pl.repeat(None, len(table), dtype=pl.String, eager=True)
-    rows = pl.DataFrame(
-        {
-            "arm": table.text(arm) if arm else nothing,
-            "group": table.text(group) if group else nothing,
-            "lead": first if is_label else nothing,
-        }
+    nothing = pl.lit(None, pl.String)
+    rows = table.rows.to_frame("row").with_columns(
+        arm=table.labels(arm) if arm else nothing,
+        group=table.text(group) if group else nothing,
+        lead=first if is_label else nothing,
     )
-    mentioned = reduce(or_, map(mentions_total, rows))
+    leads_with_arm = arm and first.name == table.column(arm).name
+    labels = rows.select("group" if leads_with_arm else pl.col("group", "lead"))
+    mentioned = reduce(
+        or_, (mentions_total(c) for c in labels if c.count()), mentions_total(rows["arm"])
+    )
     nameless = rows["arm"].is_null() if arm else rows["lead"].is_null() & is_label
     if not (mentioned.any() or nameless.any()):
         return rows.with_columns(suspect=False, mentioned=False, named=False, declared=False)
@@ -103,8 +112,8 @@ def _suspects_that_add_up(rows: pl.DataFrame, amounts: list[pl.Expr], counts: bo
     total = pl.col("total")
     if not counts:
         # Single rewards equal a sum by chance, so every row under the label has to.
-        label = (
-            pl.when(mentions_total(rows["arm"])).then(_ARM).otherwise(pl.coalesce(_LEAD, _GROUP))
+        label = pl.coalesce(
+            pl.when(mentions_total(rows["arm"])).then(_ARM.cast(str)), _LEAD, _GROUP
         )
         total &= (total | ~_SUSPECT).all().over(label)
     return rows.select(total | pl.col("declared")).to_series()
@@ -114,7 +123,11 @@ def _sums_of_the_rest(
     rows: pl.DataFrame, amounts: list[pl.Expr], scope: pl.Expr | None, arm: str | None
 ) -> tuple[pl.Series, pl.Series]:
     """The rows that equal all the others together: those that are surely totals, and all."""
-    live = ~pl.col("total")
+    live, first = ~pl.col("total"), rows["0"].to_numpy()
+    # Among trials, the sum is most often far beyond any one of them.
+    beyond = abs(first.sum()) > 3 * max(first.max(initial=0), -first.min(initial=0))
+    if beyond and scope is None and not rows["total"].any():
+        return rows["total"], rows["total"]
     is_half = _equals_sum([2 * amount for amount in amounts], live, scope, parts=amounts)
     half = rows.select(live & is_half & pl.any_horizontal(a != 0 for a in amounts)).to_series()
     if not half.any():

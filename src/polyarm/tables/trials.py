@@ -1,9 +1,12 @@
 """One row a trial."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from polyarm.errors import TableError
 from polyarm.tables.blanks import Blank, check_blank, settle_blanks
+from polyarm.tables.cells import categories
 from polyarm.tables.numerals import DecimalMark
 from polyarm.tables.observations import Observations, label_rows, observe
 from polyarm.tables.reading import read_table
@@ -30,13 +33,14 @@ def read_trials(
     """
     names = [arm, reward] if group is None else [arm, reward, group]
     table = read_table(source, names, decimal=decimal, sheet=sheet)
-    return trials_in(table, arm=arm, reward=reward, group=group, blank=blank)[0]
+    trials, _ = trials_in(table, arm=arm, reward=reward, group=group, blank=blank)
+    return replace(trials, frame=trials.frame.cast({"arm": pl.String}))
 
 
 def trials_in(
     table: Table, *, arm: str, reward: str, group: str | None = None, blank: Blank | None = None
 ) -> tuple[Observations, Table]:
-    """A table's trials, and the table cut down to just their rows."""
+    """A table's trials, with their arms as an Enum, and the table cut down to just their rows."""
     check_blank(blank)
     table = table.without(
         table.column(arm).is_null() & table.column(reward).is_null(), "no arm and no reward"
@@ -49,15 +53,16 @@ def trials_in(
     trials, notes = settle_blanks(table.name, trials, blank, values.columns[0])
     if len(trials) < len(table):
         table = table.without(values.to_series().is_null())
-    return observe(table, trials.drop("row"), notes), table
+    ungrouped = pl.DataFrame({"group": "", "arm": categories(table.labels(arm))})
+    found = observe(table, trials if group else ungrouped, notes)
+    return replace(found, frame=trials.drop("row")), table
 
 
 def _refuse_postscript(table: Table, arms: pl.Series, column: str) -> None:
     """A line such as "Sample size, 5000", set apart under the table, would pass for an arm."""
-    gaps = (table.rows.diff() > 1).arg_true()
-    if gaps.is_empty() or 2 * arms.n_unique() > len(arms):
+    if table.rows[-1] - table.rows[0] < len(table) or 2 * arms.n_unique() > len(arms):
         return
-    apart = pl.int_range(len(arms), eager=True) >= gaps[-1]
+    apart = pl.int_range(len(arms), eager=True) >= (table.rows.diff() > 1).arg_true()[-1]
     if arms.is_unique().filter(apart).all():
         reason = "stands apart under the table. Delete the row or, if it is a trial, move it up."
         table.refuse(apart, column, reason)

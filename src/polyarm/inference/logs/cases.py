@@ -11,11 +11,11 @@ from scipy.special import chdtrc
 from polyarm.agent.arms import Arm, Arms, as_names
 from polyarm.errors import InputError, LimitError, TableError, suggest
 from polyarm.inference.logs.log import Log
-from polyarm.inference.logs.numbering import numbered
 from polyarm.inference.logs.offers import Offers, read_offers, spans
 from polyarm.inference.logs.opened import FIRST_OFFER, Opened
 from polyarm.tables import Table
 from polyarm.tables.blanks import Blank
+from polyarm.tables.recurring import numbered
 
 MOST_POSITIONS = 1000
 _STRETCH, _STRETCH_CELLS = 2**15, 2**21

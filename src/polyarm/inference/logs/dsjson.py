@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from typing import Any
 
 import msgspec
@@ -11,10 +10,10 @@ import polars as pl
 
 from polyarm.inference.logs.events import LONGEST_NAMESPACE, UNLABELLED, Events, arm_names
 from polyarm.inference.logs.opened import Opened
+from polyarm.inference.logs.sparse import Sparse
 
 _OTHER_KINDS = "it fills several slots or has a continuous action, and is not one choice of an arm."
-
-_Features = tuple[Any, ...]  # for each in turn: its name, its number or None, and its text or None
+_UNDESCRIBED = [msgspec.Raw(b"{}")]
 
 
 class _Action(msgspec.Struct):
@@ -41,24 +40,50 @@ class _Event(msgspec.Struct):
     pdrop: float = 0.0
 
 
+class _Parts(msgspec.Struct):
+    """The features, still as text."""
+
+    c: dict[str, msgspec.Raw] = {}
+
+
+_decode_parts = msgspec.json.Decoder(_Parts).decode
+_decode_actions = msgspec.json.Decoder(list[msgspec.Raw] | None).decode
+
+
 def is_dsjson(head: str) -> bool:
     telling = re.search(r'"(_label_cost|_label_ca|_outcomes)"\s*:', head)
     return head.lstrip().startswith("{") and bool(telling)
 
 
-def read_dsjson(name: str, lines: Iterable[str], described: bool, wanted: Sequence[str]) -> Opened:
-    events, decode = Events(name, _as_frame), msgspec.json.Decoder(_Event).decode
-    for line, text in enumerate(lines, 1):
-        try:
-            arms = 0 if text.isspace() else _add(line, decode(text), events)
-            if arms and described:
-                _describe(msgspec.json.decode(text).get("c", {}), arms, events)
-        except (msgspec.DecodeError, RecursionError, OverflowError) as error:
-            raise events.fault(line, f"not a decision in dsjson ({error}).") from None
+def read_dsjson(
+    name: str, batches: Iterable[pl.DataFrame], described: bool, wanted: Sequence[str]
+) -> Opened:
+    events, decode = Events(name), msgspec.json.Decoder(_Event).decode
+    known: dict[bytes, int] = {}  # an action is most often described just as it was before
+    offered: list[int] = []
+    for batch in batches:
+        contexts, actions = _Features(), _Features()
+        for line, text in batch.iter_rows():
+            try:
+                arms = 0 if text.isspace() else _add(line, decode(text), events)
+                if arms and described:
+                    parts = _decode_parts(text).c
+                    offers = _decode_actions(parts.pop("_multi", b"null")) or _UNDESCRIBED * arms
+                    contexts.read({key: msgspec.json.decode(raw) for key, raw in parts.items()})
+                    for action in map(bytes, offers):
+                        if action not in known:
+                            known[action] = len(known)
+                            actions.read(msgspec.json.decode(action))
+                        offered.append(known[action])
+            except (msgspec.DecodeError, RecursionError, OverflowError) as error:
+                raise events.fault(line, f"not a decision in dsjson ({error}).") from None
+        contexts.add_to(events.context)
+        actions.add_to(events.arm_features)
+    events.arm_features.repeated = offered
     return events.opened("Vowpal Wabbit's --dsjson", wanted)
 
 
-def _add(line: int, event: _Event, events: Events[_Features]) -> int:
+def _add(line: int, event: _Event, events: Events) -> int:
     """Says how many arms were on offer, or 0 if the decision is skipped."""
     if event.slots is not None or event.amount is not None:
         raise events.fault(line, _OTHER_KINDS)
@@ -78,41 +103,42 @@ def _add(line: int, event: _Event, events: Events[_Features]) -> int:
     return len(among)
 
 
-def _describe(context: dict[str, Any], arms: int, events: Events[_Features]) -> None:
-    for at, described in enumerate([context, *(context.get("_multi") or [{}] * arms)]):
-        features: list[Any] = []
-        _flatten(described, "", features)
-        # A tuple of plain values, unlike a list, gives the garbage collector nothing to do.
-        (events.arm_features if at else events.context).add(tuple(features), len(features) // 3)
+class _Features:
+    """Those of many rows, end to end. Nested names are joined by dots, and _ hides a name."""
 
+    def __init__(self) -> None:
+        self._names: list[str] = []
+        self._numbers: list[float | None] = []
+        self._texts: dict[int, str] = {}
+        self._ends: list[int] = []
 
-def _flatten(inner: dict[str, Any], prefix: str, features: list[Any]) -> None:
-    """Nested names are joined by dots. Those that start with _ are not features."""
-    if len(prefix) > LONGEST_NAMESPACE + 1:
-        raise OverflowError(f"a namespace has over {LONGEST_NAMESPACE} characters")
-    for key, value in inner.items():
-        if value is None or (key and key[0] == "_"):
-            continue
-        if (kind := type(value)) is str:
-            features += prefix + key, None, value
-        elif kind is dict:
-            _flatten(value, f"{prefix}{key}.", features)
-        elif kind is list:  # its objects are namespaces, and its other values are named by place
-            for at, item in enumerate(value):
-                _flatten(
-                    item if type(item) is dict else {str(at): item}, f"{prefix}{key}.", features
-                )
-        else:
-            features += prefix + key, float(value), None
+    def read(self, row: dict[str, Any]) -> None:
+        self._flatten(row, "")
+        self._ends.append(len(self._names))
 
+    def _flatten(self, inner: dict[str, Any], prefix: str) -> None:
+        if len(prefix) > LONGEST_NAMESPACE + 1:
+            raise OverflowError(f"a namespace has over {LONGEST_NAMESPACE} characters")
+        for key, value in inner.items():
+            if value is None or (key and key[0] == "_"):
+                continue
+            if (kind := type(value)) is dict:
+                self._flatten(value, f"{prefix}{key}.")
+            elif kind is list:  # its objects are namespaces, and other values are named by place
+                for at, item in enumerate(value):
+                    named = item if type(item) is dict else {str(at): item}
+                    self._flatten(named, f"{prefix}{key}.")
+            else:
+                if kind is str:
+                    self._texts[len(self._names)] = value
+                self._names.append(prefix + key)
+                self._numbers.append(None if kind is str else value + 0.0)
 
-def _as_frame(rows: list[_Features]) -> pl.DataFrame:
-    cells = [*chain.from_iterable(rows)]
-    return pl.DataFrame(
-        [
-            pl.Series("row", np.arange(len(rows)).repeat([len(row) // 3 for row in rows])),
-            pl.Series("name", cells[::3], pl.String),
-            pl.Series("number", cells[1::3], pl.Float64),
-            pl.Series("text", cells[2::3], pl.String),
-        ]
-    )
+    def add_to(self, sparse: Sparse) -> None:
+        rows = np.arange(len(self._ends)).repeat(np.diff([0, *self._ends]))
+        found = pl.DataFrame(
+            {"row": rows, "name": self._names, "number": self._numbers, "text": None},
+            {"row": int, "name": str, "number": float, "text": str},
+        )
+        texts = found["text"].scatter([*self._texts], [*self._texts.values()])
+        sparse.add(len(self._ends), found.with_columns(texts))

@@ -1,16 +1,15 @@
 """Gathers the decisions of a log that is not a table, and makes a table of them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Generic
 
 import polars as pl
 
 from polyarm.errors import TableError
 from polyarm.inference.logs.layouts import Layout
 from polyarm.inference.logs.opened import FIRST_OFFER, Opened
-from polyarm.inference.logs.sparse import Raw, Sparse
+from polyarm.inference.logs.sparse import Sparse
 from polyarm.specs.columns import CONTEXT_PREFIX
 from polyarm.tables import Table
 
@@ -32,13 +31,13 @@ def fault_in(name: str, line: int, reason: str) -> TableError:
     return TableError(f"{name}, line {line}: {reason}")
 
 
-class Events(Generic[Raw]):
-    """Decisions with costs, and the features that `Sparse` gathers with `read`."""
+class Events:
+    """Decisions with costs, and their features."""
 
-    def __init__(self, name: str, read: Callable[[list[Raw]], pl.DataFrame]) -> None:
+    def __init__(self, name: str) -> None:
         self.name = name
-        self.context, self.arm_features = Sparse(name, read), Sparse(name, read)
-        self._rows: list[tuple[int, str, float, float, int, str | None]] = []
+        self.context, self.arm_features = Sparse(name), Sparse(name)
+        self._cells: list[object] = []  # row after row
         self._offers: dict[tuple[str, ...], int] = {}
         self._skipped: dict[str, list[int]] = defaultdict(list)
 
@@ -52,7 +51,7 @@ class Events(Generic[Raw]):
         time: str | None = None,
     ) -> None:
         offer = self._offers.setdefault(tuple(among), len(self._offers))
-        self._rows.append((line, arm, 0.0 - cost, probability, offer, time))
+        self._cells += line, arm, 0.0 - cost, probability, offer, time
 
     def skip(self, line: int, why: str) -> None:
         self._skipped[why].append(line)
@@ -62,10 +61,12 @@ class Events(Generic[Raw]):
 
     def opened(self, kind: str, wanted: Sequence[str]) -> Opened:
         """The context's features that are `wanted` get a column, however rare they are."""
-        if not self._rows:
+        if not self._cells:
             raise TableError(f"{self.name} has no decision with a cost and a probability.")
         schema = {"line": int, "arm": str, "reward": float, "probability": float, "among": int}
-        cells = pl.DataFrame(self._rows, schema | {"time": str}, orient="row")
+        cells = pl.DataFrame(
+            [self._cells[at::6] for at in range(6)], schema | {"time": str}, orient="col"
+        )
         offers = pl.Series([[*offer] or None for offer in self._offers], dtype=pl.List(pl.String))
         cells = cells.with_columns(among=offers.gather(cells["among"]))
         cells = cells.drop(name for name in ["time"] if cells[name].has_nulls())

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from polyarm.inference.logs.numbering import numbered, tidy_trials
 from polyarm.specs.rules import LARGEST
 from polyarm.tables import Source, Table, read_table
 from polyarm.tables.blanks import Blank, check_blank
+from polyarm.tables.cells import categories
 from polyarm.tables.counts import counts_in
 from polyarm.tables.numerals import DecimalMark
 from polyarm.tables.observations import observe
+from polyarm.tables.recurring import numbered
 from polyarm.tables.times import read_times
 from polyarm.tables.trials import trials_in
 
@@ -66,17 +67,14 @@ def log_in(
     """
     check_blank(blank)
     if parsed:
-        arms, positions = numbered(table.text(arm))
         rewards, notes = table.numbers(reward), table.notes
-    elif tidy := tidy_trials(table, arm, reward):
-        arms, positions, rewards, notes = tidy
     else:
         trials, table = trials_in(table, arm=arm, reward=reward, blank=blank)
-        arms, positions = numbered(trials.frame["arm"])
         rewards, notes = trials.frame["reward"], trials.notes
     table.refuse(~rewards.is_between(-LARGEST, LARGEST), reward, "is too large a reward.")
 
-    rows = pl.DataFrame({"arm": positions, "reward": rewards})
+    arms = table.labels(arm)
+    rows = pl.DataFrame({"arm": arms.to_physical().to_numpy().astype(np.int32), "reward": rewards})
     if probability is not None:
         rows = rows.with_columns(probability=read_probabilities(table, probability))
     if time is not None:
@@ -86,7 +84,7 @@ def log_in(
             rows, table = rows[order], table.reordered(order)
     log = Log(
         table.name,
-        arms,
+        categories(arms).to_list(),
         rows["arm"].to_numpy(),
         rows["reward"].to_numpy(),
         None if probability is None else rows["probability"].to_numpy(),

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from polyarm.errors import TableError
-from polyarm.inference.logs.numbering import numbered
 from polyarm.tables import Table
+from polyarm.tables.recurring import numbered
 
 _ITEM = r'\s*("([^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"|-?(0|[1-9]\d*)(\.\d+)?)\s*'
 _JSON_LIST = rf"^\[{_ITEM}(,{_ITEM})*\]$"

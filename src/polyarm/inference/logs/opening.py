@@ -4,9 +4,10 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import TextIO
+
+import polars as pl
 
 from polyarm.errors import InputError, LimitError
 from polyarm.files import is_file
@@ -19,6 +20,7 @@ from polyarm.tables.numerals import DecimalMark
 
 LONGEST_LINE = 20_000_000
 _HEAD = 2**20  # characters, enough for the first decisions of a log with many features
+_BATCH = 2**21  # characters that are read together
 
 
 def open_log(
@@ -61,17 +63,23 @@ def _open_events(path: Path, described: bool, features: Sequence[str]) -> Opened
         return None
     limits.check_limit(path.name, path.stat().st_size, limits.FILE_BYTES, "bytes")
     with _as_text(path) as file:
-        lines = _lines(path.name, file)
+        batches = _batches(path.name, file)
         if is_dsjson(head):
-            return read_dsjson(path.name, lines, described, features)
-        return read_vowpal(path.name, head, lines, described, features)
+            return read_dsjson(path.name, batches, described, features)
+        return read_vowpal(path.name, head, batches, described, features)
 
 
-def _lines(name: str, file: TextIO) -> Iterator[str]:
-    for line, text in enumerate(iter(partial(file.readline, LONGEST_LINE + 1), ""), 1):
-        if len(text) > LONGEST_LINE:
-            raise LimitError(f"{name}, line {line}: is over {LONGEST_LINE:,} characters long.")
-        yield text
+def _batches(name: str, file: TextIO) -> Iterator[pl.DataFrame]:
+    """Many lines at a time: each one's number as `line`, and its `text` with its end."""
+    first = 1
+    while text := file.read(_BATCH) + file.readline(LONGEST_LINE + 1):
+        texts = pl.Series("text", [text]).str.split("\n", inclusive=True).explode()
+        for at in (texts.str.len_chars() > LONGEST_LINE).arg_true():
+            raise LimitError(
+                f"{name}, line {first + at}: is over {LONGEST_LINE:,} characters long."
+            )
+        yield texts.to_frame().with_row_index("line", first)
+        first += len(texts)
 
 
 def _as_text(path: Path) -> TextIO:

@@ -2,21 +2,23 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
-from itertools import groupby
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
+
+import polars as pl
 
 from polyarm.inference.logs.events import UNLABELLED, Events, arm_names
 from polyarm.inference.logs.opened import Opened
-from polyarm.inference.logs.vowpal_features import Written, read_features
+from polyarm.inference.logs.vowpal_features import read_features, split_at
 from polyarm.tables.cells import quote
+from polyarm.tables.recurring import factorised
 
 _LABEL = r"[^\s:|]+:[^\s:|]+:[^\s:|]+"
 _OPENING = re.compile(rf"\s*(shared\s*\||((ca\s+)?{_LABEL}|\d+\s|'|\|)[^|\n]*\|?)")
 _LABELLED = re.compile(rf"^[ \t]*(ca[ \t]+|(\d+[ \t]+)*){_LABEL}(\s[^|\n]*)?\|", re.MULTILINE)
 _POINT = re.compile(r"^[ \t]*ca[ \t]", re.MULTILINE)
-_LETTERS_A_FEATURE = 8
+_BATCH = 2**21  # bytes of features that are read together
 
 
 class _Label(NamedTuple):
@@ -28,7 +30,22 @@ class _Label(NamedTuple):
     shared: bool
 
 
-_Line = tuple[int, _Label, str]  # its number, its label and its features
+class _Decision(NamedTuple):
+    """Its `labelled` line, and that of its `context`, are counted from its first."""
+
+    arm: str
+    cost: float
+    probability: float
+    among: Sequence[str] = ()
+    labelled: int = 0
+    context: int | None = 0
+
+
+class _LabelError(Exception):
+    """A fault that lies `at` so many lines below a decision's first."""
+
+    def __init__(self, reason: str, at: int = 0) -> None:
+        self.reason, self.at = reason, at
 
 
 def is_vowpal(head: str) -> bool:
@@ -38,19 +55,65 @@ def is_vowpal(head: str) -> bool:
 
 
 def read_vowpal(
-    name: str, head: str, lines: Iterable[str], described: bool, wanted: Sequence[str]
+    name: str, head: str, batches: Iterable[pl.DataFrame], described: bool, wanted: Sequence[str]
 ) -> Opened:
     """`head` is the start of the same text."""
-    reader, points = _Reader(name, described), bool(_POINT.search(head))
-    if in_blocks := not points and _in_blocks(head):
-        for block in reader.blocks(lines):
-            reader.add_block(block)
-    else:
-        add = reader.add_point if points else reader.add_line
-        for parsed in filter(None, reader.parsed(lines)):
-            add(*parsed)
+    events, points = Events(name), bool(_POINT.search(head))
+    in_blocks = not points and _in_blocks(head)
+    lines = pl.concat(_parted(batch, described) for batch in batches)
+    starts = pl.col("line").diff().ne_missing(1) | (not in_blocks)
+    lines = lines.with_columns(first=pl.when(starts).then("line").forward_fill().set_sorted())
+    contexts = _add_decisions(events, lines, _point if points else _block if in_blocks else _line)
+    if described:
+        kept = lines.filter(pl.col("first").is_in([*contexts]))
+        shared = pl.Series("line", [*contexts.values()], pl.UInt32)
+        context = shared.to_frame().join(kept, "line", "left", maintain_order="left").fill_null("")
+        actions = kept.filter(~pl.col("line").is_in(shared.implode()))
+        for sparse, own in (events.context, context), (events.arm_features, actions):
+            _, sparse.repeated = factorised(own["features"])
+            own = own.filter(sparse.repeated.is_first_distinct())
+            sizes = own["features"].str.len_bytes().cast(pl.Int64) + 1
+            for batch in own.with_columns(batch=sizes.cum_sum() // _BATCH).partition_by("batch"):
+                sparse.add(len(batch), read_features(name, batch))
     option = "--cats" if points else "--cb_adf" if in_blocks else "--cb"
-    return reader.events.opened(f"Vowpal Wabbit's {option}", wanted)._replace(points=points)
+    return events.opened(f"Vowpal Wabbit's {option}", wanted)._replace(points=points)
+
+
+def _parted(lines: pl.DataFrame, described: bool) -> pl.DataFrame:
+    """Those that are not empty. A line with no bar is all `label`, and has a line end."""
+    label, has_bar = pl.col("label"), pl.col("features").is_not_null()
+    lines = lines.select("line", split_at(pl.col("text"), "|", "label", "features"))
+    lines = lines.filter(has_bar | label.str.contains(r"[^\s\x1c-\x1f]"))
+    lines = lines.with_columns(pl.when(has_bar).then(label).otherwise(label + "\n"))
+    return lines if described else lines.drop("features")
+
+
+def _add_decisions(
+    events: Events, lines: pl.DataFrame, read: Callable[[list[_Label]], _Decision | None]
+) -> dict[int, int | None]:
+    """Gives the first line of each that was kept, with the line of its context."""
+
+    @lru_cache(2**12)
+    def decide(labels: str) -> _Decision | None:
+        texts = labels.split("|")
+        if "\n" in labels:
+            at = next(at for at, text in enumerate(texts) if "\n" in text)
+            raise _LabelError(f"{quote(texts[at].strip())} has no bar (|) before its features.", at)
+        return read([*map(_label, texts)])
+
+    decisions = lines.group_by("first", maintain_order=True).agg("label")
+    contexts: dict[int, int | None] = {}
+    for first, labels in decisions.with_columns(pl.col("label").list.join("|")).iter_rows():
+        try:
+            found = decide(labels)
+        except _LabelError as error:
+            raise events.fault(first + error.at, error.reason) from None
+        if found is None:
+            events.skip(first, UNLABELLED)
+        else:
+            events.add(first + found.labelled, *found[:4])
+            contexts[first] = None if found.context is None else first + found.context
+    return contexts
 
 
 def _in_blocks(head: str) -> bool:
@@ -72,76 +135,52 @@ def _label(text: str) -> _Label:
     return _Label(words, [word for word in words if ":" in word], tag, words[:1] == ["shared"])
 
 
-class _Reader:
-    def __init__(self, name: str, described: bool) -> None:
-        self.events: Events[Written] = Events(name, partial(read_features, name))
-        self._described, self._fault = described, self.events.fault
+def _point(labels: list[_Label]) -> _Decision | None:
+    if (words := labels[0].words) in ([], ["ca"]):
+        return None
+    if words[0] != "ca" or len(words) != 2:
+        raise _LabelError("its label is not `ca point:cost:density`, as others are.")
+    point, cost, density = _outcome(words[1])
+    return _Decision(repr(_number(point)), cost, density)
 
-    def parsed(self, lines: Iterable[str]) -> Iterator[_Line | None]:
-        """None stands for an empty line."""
-        for line, text in enumerate(lines, 1):
-            label, bar, features = text.partition("|")
-            if not (bar or text.isspace()):
-                raise self._fault(
-                    line, f"{quote(text.strip())} has no bar (|) before its features."
-                )
-            yield (line, _label(label), features) if bar else None
 
-    def blocks(self, lines: Iterable[str]) -> Iterator[list[_Line]]:
-        runs = groupby(self.parsed(lines), bool)
-        return ([*filter(None, block)] for filled, block in runs if filled)
+def _line(labels: list[_Label]) -> _Decision | None:
+    words, outcomes, *_ = labels[0]
+    if words[:1] == ["ca"]:
+        raise _LabelError("its action is a point (CATS), and earlier ones are arms.")
+    if len(outcomes) > 1:
+        raise _LabelError("more than one action has a cost.")
+    among = [word.partition(":")[0] for word in words] if len(words) > 1 else ()
+    return _Decision(*_outcome(outcomes[0]), among) if outcomes else None
 
-    def add_point(self, line: int, label: _Label, features: str) -> None:
-        if label.words in ([], ["ca"]):
-            return self.events.skip(line, UNLABELLED)
-        if label.words[0] != "ca" or len(label.words) != 2:
-            raise self._fault(line, "its label is not `ca point:cost:density`, as others are.")
-        point, cost, density = self._outcome(line, label.words[1])
-        self.events.add(line, repr(self._number(line, point)), cost, density)
-        return self._describe(line, features)
 
-    def add_line(self, line: int, label: _Label, features: str) -> None:
-        if label.words[:1] == ["ca"]:
-            raise self._fault(line, "its action is a point (CATS), and earlier ones are arms.")
-        if not label.outcomes:
-            return self.events.skip(line, UNLABELLED)
-        if len(label.outcomes) > 1:
-            raise self._fault(line, "more than one action has a cost.")
-        among = [word.partition(":")[0] for word in label.words] if len(label.words) > 1 else ()
-        self.events.add(line, *self._outcome(line, label.outcomes[0]), among)
-        return self._describe(line, features)
+def _block(labels: list[_Label]) -> _Decision | None:
+    shared = [at for at, label in enumerate(labels) if label.shared]
+    chosen = [at for at, label in enumerate(labels) if label.outcomes and not label.shared]
+    if not chosen:
+        return None
+    at = chosen[-1]
+    if len(chosen) > 1 or len(shared) > 1:
+        second = at if len(chosen) > 1 else shared[1]
+        raise _LabelError("a second decision starts with no empty line before it.", second)
+    among = arm_names([label.tag for label in labels if not label.shared], 0)
+    _, cost, probability = _outcome(labels[at].words[0], at)
+    context = shared[0] if shared else None
+    arm = among[at - (context is not None and context < at)]
+    return _Decision(arm, cost, probability, among, at, context)
 
-    def add_block(self, block: list[_Line]) -> None:
-        shared = [(line, features) for line, label, features in block if label.shared]
-        actions = [each for each in block if not each[1].shared]
-        chosen = [at for at, (_, label, _) in enumerate(actions) if label.outcomes]
-        if not chosen:
-            return self.events.skip(block[0][0], UNLABELLED)
-        line, label, _ = actions[chosen[-1]]
-        if len(chosen) > 1 or len(shared) > 1:
-            second = line if len(chosen) > 1 else shared[1][0]
-            raise self._fault(second, "a second decision starts with no empty line before it.")
-        among = arm_names([label.tag for _, label, _ in actions], 0)
-        _, cost, probability = self._outcome(line, label.words[0])
-        self.events.add(line, among[chosen[0]], cost, probability, among)
-        return self._describe(*(shared[0] if shared else (line, "")), actions)
 
-    def _describe(self, line: int, context: str, actions: Sequence[_Line] = ()) -> None:
-        if self._described:
-            self.events.context.add((line, context), len(context) // _LETTERS_A_FEATURE)
-            for own, _, text in actions:
-                self.events.arm_features.add((own, text), len(text) // _LETTERS_A_FEATURE)
+def _outcome(word: str, at: int = 0) -> tuple[str, float, float]:
+    action, *rest = word.split(":")
+    if len(rest) != 2 or not action:
+        raise _LabelError(f"{quote(word)} is not action:cost:probability.", at)
+    return action, _number(rest[0], at), _number(rest[1], at)
 
-    def _outcome(self, line: int, word: str) -> tuple[str, float, float]:
-        action, *rest = word.split(":")
-        if len(rest) != 2 or not action:
-            raise self._fault(line, f"{quote(word)} is not action:cost:probability.")
-        return action, self._number(line, rest[0]), self._number(line, rest[1])
 
-    def _number(self, line: int, text: str) -> float:
-        try:
-            if math.isfinite(value := float(text)):
-                return value
-        except ValueError:
-            pass
-        raise self._fault(line, f"{quote(text)} is not a number.")
+def _number(text: str, at: int = 0) -> float:
+    try:
+        if math.isfinite(value := float(text)):
+            return value
+    except ValueError:
+        pass
+    raise _LabelError(f"{quote(text)} is not a number.", at)

@@ -9,10 +9,10 @@ import polars as pl
 from polyarm.agent.arms import Arms
 from polyarm.errors import TableError, suggest
 from polyarm.inference.logs.cases import Cases
-from polyarm.inference.logs.numbering import numbered
 from polyarm.inference.offpolicy.chances import Alike, ByArm, Certain, Chances, LoggedOnly
 from polyarm.inference.offpolicy.player import Player
 from polyarm.tables import Table
+from polyarm.tables.recurring import numbered
 
 EACH_ARM = "{arm}"  # in the name of the columns that hold every arm's chance
 _ROUNDING = 0.01  # how far from 1 a row's chances may add up to
