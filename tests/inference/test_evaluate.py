@@ -250,6 +250,23 @@ def test_the_best_of_many_equal_arms_is_seldom_said_to_beat_the_log():
     assert sum("through luck" in verdict for verdict in verdicts) >= 2
 
 
+def test_intervals_allow_for_heavy_rows_that_have_not_turned_up():
+    """Half the rows give A a chance of 5%, so in half the logs none of those plays it."""
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(100):
+        chance = rng.choice([0.85, 0.05], 25)
+        played = rng.random(25) < chance
+        log = {
+            "arm": np.where(played, "A", "B"),
+            "probability": np.where(played, chance, 1 - chance),
+            "reward": rng.random(25) < np.where(played, 0.6, 0.3),
+        }
+        found = pa.evaluate(pl.DataFrame(log), 'fixed("A")').summary().filter(estimator="ips")
+        covered += [low <= 0.6 <= high for low, high in found["low", "high"].drop_nulls().rows()]
+    assert len(covered) > 50
+    assert np.mean(covered) >= 0.95
+
+
 def test_one_row_is_only_a_hint():
     found = pa.evaluate(pl.DataFrame({"arm": ["A"], "reward": [1], "probability": [1]}))
     assert found.summary()["low"].max() < 0.1

@@ -30,21 +30,22 @@ def weigh(cases: Cases, rewards: Rewards, target: Target, model: RewardModel) ->
     support = Support.of(
         Moments.of(weights), largest, _unplayed(cases, 1 - covered, weights, largest)
     )
+    heaviest = largest if support.gap else _heaviest(weights, cases.probability, largest)
     modelled = {}
     if expected is not None:
-        robust = _estimate(Moments.of(terms), direct, support, rewards)
+        robust = _estimate(Moments.of(terms), direct, support, heaviest, rewards)
         # Only the weights can show how wrong a model is, so it borrows their interval.
         modelled = {"direct": rewards.settled(direct, robust.low, robust.high, 0), "dr": robust}
 
     earned = Moments.of(np.multiply(weights, log.reward, out=terms))
-    plain = _estimate(earned, 0.0, support, rewards)
+    plain = _estimate(earned, 0.0, support, heaviest, rewards)
     normalised = Estimate(math.nan, math.nan, math.nan)
     if scale := support.mean_weight:
         value = earned.mean / scale
         np.multiply(np.subtract(log.reward, value, out=terms), weights, out=terms)
         size, _, squares, cubes = Moments.of(terms)
         linearised = Moments(size, value, squares / scale**2, cubes / scale**3)
-        normalised = _estimate(linearised, value, support, rewards, 1 / scale)
+        normalised = _estimate(linearised, value, support, heaviest, rewards, 1 / scale)
     estimates = {"ips": plain, "snips": normalised, **modelled}
     return Assessment(target.name, support, estimates, target.notes)
 
@@ -62,8 +63,27 @@ def _unplayed(cases: Cases, share: float, weights: np.ndarray, largest: float) -
     return share if share * len(weights) > luck else 0.0
 
 
+def _heaviest(weights: np.ndarray, probability: np.ndarray, largest: float) -> float:
+    """The largest weight that was met, or that the rows show could have been.
+
+    The arms that a row did not play had 1 − p of the log's chance and 1 − wp of the policy's, so
+    one of them weighs at least that ratio. It counts for no more than such rows have at stake.
+    """
+    rows = np.flatnonzero(probability > 1 - 1 / largest) if largest else []
+    missed = 1 - weights[rows] * probability[rows]
+    ratios = missed / np.maximum(1 - probability[rows], 1e-300)
+    order = np.flatnonzero(ratios > largest)
+    order = order[np.argsort(-ratios[order])]
+    return float(np.minimum(ratios[order], missed[order].cumsum()).max(initial=largest))
+
+
 def _estimate(
-    terms: Moments, base: float, support: Support, rewards: Rewards, scale: float = 1.0
+    terms: Moments,
+    base: float,
+    support: Support,
+    largest: float,
+    rewards: Rewards,
+    scale: float = 1.0,
 ) -> Estimate:
     """The mean of terms of the form base + scale·weight·(reward − base).
 
@@ -72,7 +92,7 @@ def _estimate(
     largest weight with a reward well out of the ordinary, whichever is worse.
     """
     typical = support.rows * support.mean_weight / (support.effective_size or 1)
-    largest, reach = support.largest_weight, _REACH * rewards.moments.sd
+    reach = _REACH * rewards.moments.sd
     unusual = np.clip(terms.mean + np.array([-reach, reach]), rewards.lowest, rewards.highest)
     extreme = np.array([rewards.lowest, rewards.highest])
     feared = base + scale * np.array([0, *typical * (extreme - base), *largest * (unusual - base)])
