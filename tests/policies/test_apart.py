@@ -1,6 +1,6 @@
+from polyarm.kernels.apart import with_steps_apart
 from polyarm.kernels.compile import call, kernel
 from polyarm.kernels.record import PER_LANE, Record
-from polyarm.policies.apart import with_steps_apart
 from polyarm.policies.contract import TURN, Program
 from tests.by_hand import run_step
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from polyarm.errors import SpecError, suggest
+from polyarm.kernels.apart import link
 from polyarm.kernels.compile import do_nothing, kernel
 from polyarm.kernels.machine import Machine, Step
 from polyarm.kernels.random import Key, fork
 from polyarm.kernels.record import PER_ARM, PER_LANE, Fields, Lanes, Record
 from polyarm.policies.actions import turn_fields
-from polyarm.policies.apart import link
 from polyarm.policies.beliefs import UNUSED_BELIEFS
 from polyarm.specs import Spec
 from polyarm.specs.actions import ACTIONS, Action, Box, Space

@@ -2,11 +2,11 @@ import math
 from dataclasses import KW_ONLY
 from typing import Annotated
 
+from polyarm.kernels.apart import with_steps_apart
 from polyarm.kernels.compile import call, kernel
 from polyarm.kernels.machine import Step
 from polyarm.kernels.record import PER_ARM, Record
 from polyarm.kernels.vectors import whole_vectors
-from polyarm.policies.apart import with_steps_apart
 from polyarm.policies.contract import Policy, Program, Setting
 from polyarm.policies.lin_ucb import narrowing
 from polyarm.policies.models.gp.forecast import forecast

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import numpy as np
 
 from polyarm.errors import InputError, LimitError
+from polyarm.kernels.apart import with_steps_apart
 from polyarm.kernels.compile import call, kernel
 from polyarm.kernels.machine import InPython, then
 from polyarm.kernels.record import PER_ARM, PER_LANE, Array, Fields, Lanes, Record
 from polyarm.kernels.record_type import scratch
-from polyarm.policies.apart import with_steps_apart
 from polyarm.policies.contract import ARM_NUMBER, Policy, Program, Setting
 from polyarm.policies.models.encoder import encode_arm, encode_context, encoder, learn_row, width
 from polyarm.policies.models.sums import MOST_BYTES

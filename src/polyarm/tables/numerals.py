@@ -18,6 +18,7 @@ _LOOKALIKES = {"−": "-", "–": "-", "’": "'", "\xa0": " ", "\u2009": " ", "
 _LOOKALIKES |= dict(zip("０１２３４５６７８９．，－％", "0123456789.,-%", strict=True))
 _UNIT = r"^([-+]?)\p{Sc} ?| ?[\p{Sc}%]$"
 _ACCOUNTING_MINUS = r"^(\p{Sc}?) ?\((.*[0-9].*)\)$"
+_TRAILING_MINUS = r"^([0-9.,' ]*[.,][0-9]+)-$"  # as ledgers print it; "2-" may be a grade
 _EITHER_WAY = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _SAY_DECIMAL = 'Say which mark is the decimal one: decimal="." or "," (--decimal . or --decimal ,).'
 
@@ -158,7 +159,7 @@ def _count(cells: pl.Series, among: pl.Series) -> int:
 
 def _digits(cells: pl.Series) -> pl.Series:
     signed = cells.str.replace_many(_LOOKALIKES).str.replace(_ACCOUNTING_MINUS, "${1}-${2}")
-    return signed.str.replace(_UNIT, "${1}")
+    return signed.str.replace(_UNIT, "${1}").str.replace(_TRAILING_MINUS, "-${1}")
 
 
 def _fits(digits: pl.Series, decimal: DecimalMark) -> pl.Series:

@@ -69,7 +69,7 @@ def _heaviest(weights: np.ndarray, probability: np.ndarray, largest: float) -> f
     The arms that a row did not play had 1 − p of the log's chance and 1 − wp of the policy's, so
     one of them weighs at least that ratio. It counts for no more than such rows have at stake.
     """
-    rows = np.flatnonzero(probability > 1 - 1 / largest) if largest else []
+    rows = np.flatnonzero(probability > 1 - 1 / max(largest, 1))
     missed = 1 - weights[rows] * probability[rows]
     ratios = missed / np.maximum(1 - probability[rows], 1e-300)
     order = np.flatnonzero(ratios > largest)

@@ -4,10 +4,10 @@ import math
 from dataclasses import KW_ONLY
 from typing import Annotated
 
+from polyarm.kernels.apart import with_steps_apart
 from polyarm.kernels.compile import call, kernel
 from polyarm.kernels.machine import Kernel
 from polyarm.kernels.record import PER_ARM, PER_LANE, Fields, Lanes, Record
-from polyarm.policies.apart import with_steps_apart
 from polyarm.policies.contract import Policy, Program, Setting
 from polyarm.policies.models.algebra.flat import clear, dot
 from polyarm.policies.models.algebra.symmetric import add_quadratic_row, add_to_pair, quadratic

@@ -3,10 +3,10 @@
 import math
 
 from polyarm.errors import LimitError
+from polyarm.kernels.apart import never_inline
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.record import Array, Fields, Lanes, Record
 from polyarm.kernels.vectors import whole_vectors
-from polyarm.policies.apart import never_inline
 from polyarm.policies.models.algebra.flat import add_multiple, clear, copy, rescale
 from polyarm.policies.models.algebra.roots import extend
 from polyarm.policies.models.algebra.symmetric import add_squares

@@ -6,10 +6,10 @@ squash. Each axis is then stretched by how much the reward has depended on it.
 
 import math
 
+from polyarm.kernels.apart import never_inline
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.record import PER_LANE, Fields, Lanes, Record
 from polyarm.kernels.vectors import WIDTH, count_below, load, repeated, whole_vectors
-from polyarm.policies.apart import never_inline
 from polyarm.policies.models.algebra.flat import dot
 from polyarm.policies.models.encoder import ARM, CONTEXT, SIDES, feature_rows
 from polyarm.policies.models.gp.memory import recall, slot_of

@@ -6,6 +6,7 @@ landmark adds a term and leaves the others as they were.
 
 import math
 
+from polyarm.kernels.apart import never_inline
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.elementary import exp
 from polyarm.kernels.record import Fields, Lanes, Record
@@ -19,7 +20,6 @@ from polyarm.kernels.vectors import (
     total,
     whole_vectors,
 )
-from polyarm.policies.apart import never_inline
 from polyarm.policies.models.algebra.flat import copy, trim
 from polyarm.policies.models.algebra.roots import extend
 from polyarm.policies.models.algebra.triangles import apply, triangle_room

@@ -1,9 +1,9 @@
 """The latest rewarded rows as they came, so that a model can be fitted to them anew."""
 
+from polyarm.kernels.apart import never_inline
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.elementary import from_bits, to_bits
 from polyarm.kernels.record import Fields, Lanes, Record
-from polyarm.policies.apart import never_inline
 from polyarm.policies.contract import ARM_NUMBER, Setting
 from polyarm.policies.models.encoder import ARM, CONTEXT, encode
 

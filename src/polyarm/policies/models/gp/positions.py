@@ -10,10 +10,10 @@ changes it by one outer product (Csató and Opper, 2002). Variances are in units
 
 import math
 
+from polyarm.kernels.apart import with_steps_apart
 from polyarm.kernels.compile import call, kernel
 from polyarm.kernels.record import PER_ARM, PER_LANE, Fields, Lanes, Record
 from polyarm.kernels.vectors import whole_vectors
-from polyarm.policies.apart import with_steps_apart
 from polyarm.policies.contract import Setting
 from polyarm.policies.models.algebra.flat import add_multiple, clear, dot, trim
 from polyarm.policies.models.algebra.roots import extend

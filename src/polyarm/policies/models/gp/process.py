@@ -7,9 +7,9 @@ from the first, so no scale or offset matters. Arms that share a model each add 
 
 import math
 
+from polyarm.kernels.apart import never_inline
 from polyarm.kernels.compile import kernel
 from polyarm.kernels.record import PER_ARM, PER_LANE, Fields, Lanes, Record
-from polyarm.policies.apart import never_inline
 from polyarm.policies.contract import Setting
 from polyarm.policies.models.algebra.flat import add_multiple, dot, trim
 from polyarm.policies.models.algebra.roots import absorb

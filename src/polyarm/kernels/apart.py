@@ -46,7 +46,7 @@ def _opening(record: Record, names: Collection[str]) -> RecordType:
     return record_type(slots[: last + 1], record.lanes)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def never_inline(_context: Any) -> Any:
     """A step holds one copy of a kernel that calls this, however often it uses that kernel."""
 
