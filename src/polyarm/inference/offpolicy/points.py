@@ -185,4 +185,4 @@ class _Judge:
         rest = {key: getattr(log, key)[first:] for key in ("arm", "reward", "probability")}
         cases = replace(self._cases, log=replace(log, **rest))
         target = Target(name, lambda rows: LoggedOnly(density[rows]))
-        return weigh(cases, self.rewards, target, Averages(cases))
+        return weigh(cases, self.rewards, target, Averages(cases), densities=True)

@@ -14,7 +14,9 @@ from polyarm.inference.offpolicy.targets import Target
 _REACH = 3  # standard deviations of the rewards: how far the rarest choices' mean may lie
 
 
-def weigh(cases: Cases, rewards: Rewards, target: Target, model: RewardModel) -> Assessment:
+def weigh(
+    cases: Cases, rewards: Rewards, target: Target, model: RewardModel, densities: bool = False
+) -> Assessment:
     """IPS and SNIPS and, if every arm's chance is known, the direct and doubly robust estimates."""
     log, covered, direct, expected = cases.log, 0.0, 0.0, None
     weights, terms = np.empty(len(log)), np.empty(len(log))
@@ -30,7 +32,9 @@ def weigh(cases: Cases, rewards: Rewards, target: Target, model: RewardModel) ->
     support = Support.of(
         Moments.of(weights), largest, _unplayed(cases, 1 - covered, weights, largest)
     )
-    heaviest = largest if support.gap else _heaviest(weights, cases.probability, largest)
+    heaviest = (
+        largest if support.gap or densities else _heaviest(weights, cases.probability, largest)
+    )
     modelled = {}
     if expected is not None:
         robust = _estimate(Moments.of(terms), direct, support, heaviest, rewards)
