@@ -46,8 +46,11 @@ def pick_best(scores: Array, turn: Record, first_of_ties: bool) -> None:
     stretch = STRETCH if turn.lanes == 1 else turn.arms
     for first in range(0, turn.arms, stretch):
         end, before = min(first + stretch, turn.arms), top[0]
-        if first and not _reaching(scores, before, turn, first, end):
-            continue
+        if first and leaders[0]:  # most stretches bring no leader, or only more of a tie
+            count = _reaching(scores, before, turn, first, end)
+            if not (count and _exceeded(scores, before, first, end)):
+                leaders[0] += count
+                continue
         _raise_top(top, scores, turn, first, end)
         leaders[0] = leaders[0] if top[0] == before else 0
         # One sum counts the leaders in its low half and, if there is one, names it in its high.
@@ -81,11 +84,20 @@ def _leads(scores: Array, top: Array, turn: Record, arm: int, lane: int) -> bool
 
 @kernel
 def _reaching(scores: Array, top: float, turn: Record, first: int, end: int) -> int:
-    """With one lane, how many arms in a stretch reach `top`. Most stretches have none."""
+    """With one lane, how many arms in a stretch reach `top`."""
     count = 0
     for arm in range(first, end):
         count += (scores[arm, 0] >= top) & on_offer(turn, arm, 0)
     return count
+
+
+@kernel
+def _exceeded(scores: Array, top: float, first: int, end: int) -> bool:
+    """Whether a stretch has a higher score, on offer or not."""
+    count = 0
+    for arm in range(first, end):
+        count += scores[arm, 0] > top
+    return count > 0
 
 
 @kernel
