@@ -77,7 +77,7 @@ class Regressor(Policy, name=None):
             **dict.fromkeys(["value", "score", "count", "recent"], PER_ARM),
         }
         fits = Fits(self.model)
-        choose = then(then(encode_offers, InPython(fits.predict)), pick)
+        choose = then(encode_offers, InPython(fits.predict), pick)
         start = InPython(lambda s, turn: fits.forget())
         return Program(
             {**fields, **own}, choose, update, start, reads="features", one_lane=True, work=1e6

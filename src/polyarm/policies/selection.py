@@ -94,6 +94,7 @@ def _reaching(scores: Array, top: float, turn: Record, first: int, end: int) -> 
 @kernel
 def _exceeded(scores: Array, top: float, first: int, end: int) -> bool:
     """Whether a stretch has a higher score, on offer or not."""
+    # Apart from `_reaching`, whose look at the offer makes this pass slower.
     count = 0
     for arm in range(first, end):
         count += scores[arm, 0] > top

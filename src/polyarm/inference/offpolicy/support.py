@@ -22,7 +22,6 @@ class Support(NamedTuple):
     rows: int
     effective_size: float
     mean_weight: float
-    largest_weight: float
     gap: float
     excess: bool
 
@@ -34,7 +33,7 @@ class Support(NamedTuple):
         # The slack is for probabilities that were rounded when they were written down.
         short = weights.quantile(1 - _SURPRISE, 2 * largest) < 0.999
         excess = weights.quantile(_SURPRISE, 0.0) > 1.02
-        return cls(rows, effective, mean, largest, max(unplayed, (1 - mean) * short), excess)
+        return cls(rows, effective, mean, max(unplayed, (1 - mean) * short), excess)
 
     @property
     def overlap(self) -> float:
